@@ -1,0 +1,111 @@
+// Package blueprint reads a Cloudify blueprint, DSL 1_3 to 1_5, into nodes in
+// dependency order, and evaluates its intrinsic functions.
+package blueprint
+
+import (
+	"github.com/cfy-kube/cfy-kube/internal/ordered"
+)
+
+// Blueprint is a parsed blueprint with its functions left unevaluated. It
+// survives a round trip through JSON, so that a deployment outlives its files.
+type Blueprint struct {
+	// Dir is the absolute path of the folder that holds the main file.
+	Dir string `json:"dir"`
+	// File is the main file's name in Dir.
+	File        string  `json:"file"`
+	DSLVersion  string  `json:"dsl_version"`
+	Description string  `json:"description,omitempty"`
+	Inputs      []Input `json:"inputs,omitempty"`
+	// Nodes holds every node after the targets of its relationships.
+	Nodes   []*Node  `json:"nodes"`
+	Outputs []Output `json:"outputs,omitempty"`
+	// Capabilities are the outputs that are meant for other deployments.
+	Capabilities []Output `json:"capabilities,omitempty"`
+	// DataTypes declares the data types that Inputs need.
+	DataTypes *ordered.Map `json:"data_types,omitempty"`
+}
+
+// Node is a node template, merged with its type.
+type Node struct {
+	ID   string `json:"id"`
+	Type string `json:"type"`
+	// TypeHierarchy runs from the root type to Type.
+	TypeHierarchy []string       `json:"type_hierarchy"`
+	Properties    *ordered.Map   `json:"properties"`
+	Relationships []Relationship `json:"relationships,omitempty"`
+	// Operations holds the mapped operations by full name, such as
+	// "cloudify.interfaces.lifecycle.create".
+	Operations map[string]Operation `json:"operations,omitempty"`
+	Instances  int                  `json:"instances"`
+}
+
+// Relationship leads from a node to one that it depends on.
+type Relationship struct {
+	Type          string   `json:"type"`
+	TypeHierarchy []string `json:"type_hierarchy"`
+	Target        string   `json:"target"`
+}
+
+// Operation is a task of the Kubernetes plugin; Load refuses any other.
+type Operation struct {
+	// Plugin is the plugin's key, "kubernetes".
+	Plugin string `json:"plugin"`
+	// Task is the path after the key: "cloudify_kubernetes.tasks.resource_create".
+	Task   string       `json:"task"`
+	Inputs *ordered.Map `json:"inputs,omitempty"`
+	// MaxRetries is nil if the blueprint leaves it to the host; -1 is no limit.
+	MaxRetries *int `json:"max_retries,omitempty"`
+	// RetryInterval is in seconds, and nil if the blueprint leaves it to the host.
+	RetryInterval *float64 `json:"retry_interval,omitempty"`
+	// Timeout is the seconds that one attempt may take, or 0 for no limit.
+	Timeout int `json:"timeout,omitempty"`
+	// TimeoutRecoverable allows a retry after Timeout.
+	TimeoutRecoverable bool `json:"timeout_recoverable,omitempty"`
+}
+
+// Input is a declared input.
+type Input struct {
+	Name        string
+	Type        string
+	Description string
+	Default     any
+	HasDefault  bool
+	Required    bool
+}
+
+// Output is a named value, for Evaluate.
+type Output struct {
+	Name        string
+	Value       any
+	Description string
+}
+
+// Instance is what get_attribute sees of a node instance.
+type Instance struct {
+	ID                string
+	Index             int
+	RuntimeProperties *ordered.Map
+}
+
+// Scope holds what functions read. Secret and Instances may be nil.
+type Scope struct {
+	// Inputs is the result of ResolveInputs.
+	Inputs    *ordered.Map
+	Secret    func(name string) (string, bool)
+	Instances func(nodeID string) []Instance
+	// Self is the id of the node that SELF names, and empty for an output.
+	Self string
+	// SelfInstance is the id of that node's instance.
+	SelfInstance string
+	DeploymentID string
+}
+
+// Node returns the node with the given id, or nil.
+func (b *Blueprint) Node(id string) *Node {
+	for _, node := range b.Nodes {
+		if node.ID == id {
+			return node
+		}
+	}
+	return nil
+}
