@@ -1,0 +1,45 @@
+package dsltype
+
+import (
+	_ "embed"
+	"fmt"
+	"sync"
+
+	cfykube "github.com/cfy-kube/cfy-kube"
+)
+
+//go:embed builtin.yaml
+var builtinYAML string
+
+// BuiltinYAML returns the file that stands in for Cloudify's types.yaml.
+func BuiltinYAML() []byte { return []byte(builtinYAML) }
+
+var plugin = sync.OnceValues(readPlugin)
+
+// Plugin returns the types of the embedded plugin.yaml, with the built-in ones.
+func Plugin() (*Set, error) { return plugin() }
+
+func readPlugin() (*Set, error) {
+	builtin, err := Read("types.yaml", BuiltinYAML())
+	if err != nil {
+		return nil, fmt.Errorf("read the embedded types: %w", err)
+	}
+	own, err := Read("plugin.yaml", cfykube.PluginYAML(""))
+	if err != nil {
+		return nil, fmt.Errorf("read the embedded types: %w", err)
+	}
+	var declarations []Declaration
+	for _, file := range []*Item{builtin, own} {
+		for _, kind := range Kinds() {
+			for name, item := range file.Get(string(kind)).Entries() {
+				declarations = append(declarations, Declaration{Kind: kind, Name: name, Item: item})
+			}
+		}
+	}
+	var problems Problems
+	set := NewSet(declarations, &problems)
+	if err := problems.Err(); err != nil {
+		return nil, fmt.Errorf("resolve the embedded types: %w", err)
+	}
+	return set, nil
+}

@@ -1,0 +1,135 @@
+package dsltype
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/cfy-kube/cfy-kube/internal/ordered"
+)
+
+// maxProblems bounds the report on a file that is wrong throughout.
+const maxProblems = 200
+
+// Problem is one fault in a blueprint. It never shows a property's value.
+type Problem struct {
+	File    string `json:"file,omitempty"`
+	Line    int    `json:"line,omitempty"`
+	Message string `json:"message"`
+}
+
+// String gives "file:line: message".
+func (p Problem) String() string {
+	switch {
+	case p.File == "":
+		return p.Message
+	case p.Line == 0:
+		return p.File + ": " + p.Message
+	}
+	return fmt.Sprintf("%s:%d: %s", p.File, p.Line, p.Message)
+}
+
+// Problems collects faults, so that all are reported at once.
+type Problems []Problem
+
+// Error gives one problem a line.
+func (p Problems) Error() string {
+	lines := make([]string, len(p))
+	for index, problem := range p {
+		lines[index] = problem.String()
+	}
+	if len(p) >= maxProblems {
+		lines = append(lines, fmt.Sprintf("stopped after %d problems", maxProblems))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Err returns the problems by file and line, or nil if there are none.
+func (p *Problems) Err() error {
+	if len(*p) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(*p, func(a, b Problem) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+	})
+	return *p
+}
+
+// Add records a problem at an item's place, once.
+func (p *Problems) Add(at *Item, format string, args ...any) {
+	if len(*p) >= maxProblems {
+		return
+	}
+	problem := Problem{File: at.File(), Line: at.Line(), Message: fmt.Sprintf(format, args...)}
+	if !slices.Contains(*p, problem) {
+		*p = append(*p, problem)
+	}
+}
+
+// Map reports an item that is neither a map nor null and, if keys are given,
+// every key that is not among them. It returns false for the wrong type.
+func (p *Problems) Map(item *Item, what string, keys ...string) bool {
+	if item.Value != nil && item.Map() == nil {
+		p.Add(item, "%s must be a map, not %s", what, ordered.Describe(item.Value))
+		return false
+	}
+	for _, key := range item.Map().Keys() {
+		if len(keys) > 0 && !slices.Contains(keys, key) {
+			p.Add(item.Get(key), "%s has the unknown key %q%s", what, key, Suggest(key, keys))
+		}
+	}
+	return true
+}
+
+// List returns an item's elements, and reports one that is neither a list nor null.
+func (p *Problems) List(item *Item, what string) []*Item {
+	if _, ok := item.Value.([]any); !ok && item.Value != nil {
+		p.Add(item, "%s must be a list, not %s", what, ordered.Describe(item.Value))
+	}
+	return item.Elements()
+}
+
+// Text returns the string under key, and reports any other value but null.
+func (p *Problems) Text(item *Item, key string) string {
+	value := item.Map().Get(key)
+	text, ok := value.(string)
+	if !ok && value != nil {
+		p.Add(item.Get(key), "%s must be a string, not %s", key, ordered.Describe(value))
+	}
+	return text
+}
+
+// Bool returns the boolean under key, or fallback, and reports any other value but null.
+func (p *Problems) Bool(item *Item, key string, fallback bool) bool {
+	value := item.Map().Get(key)
+	if flag, ok := value.(bool); ok {
+		return flag
+	}
+	if value != nil {
+		p.Add(item.Get(key), "%s must be true or false, not %s", key, ordered.Describe(value))
+	}
+	return fallback
+}
+
+// Suggest returns `; did you mean "x"?` for the candidate nearest to name, or
+// "" if none is near.
+func Suggest(name string, candidates []string) string {
+	const longestName = 200
+	if len(name) > longestName {
+		return ""
+	}
+	best, limit := "", min(len(name)/3, 2)+2
+	for _, candidate := range candidates {
+		distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate))
+		if distance < limit && distance < len(name) {
+			best, limit = candidate, distance
+		}
+	}
+	if best == "" {
+		return ""
+	}
+	return fmt.Sprintf("; did you mean %q?", best)
+}

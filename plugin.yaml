@@ -1,0 +1,306 @@
+# The Kubernetes plugin's types and defaults. cfy-kube embeds this file, and
+# docs/node-types.md is generated from it. Cloudify reads only ASCII.
+
+plugins:
+  kubernetes:
+    executor: central_deployment_agent
+    package_name: cloudify-kubernetes-plugin
+    package_version: '3.0.0'
+
+data_types:
+  cloudify.kubernetes.types.ClientConfig:
+    description: How to reach a cluster.
+    properties: &connection
+      configuration:
+        type: cloudify.kubernetes.types.ConfigurationVariant
+        description: The cluster's address and credentials.
+      authentication:
+        type: cloudify.kubernetes.types.AuthenticationVariant
+        required: false
+        description: A cloud account that issues the token.
+
+  cloudify.kubernetes.types.ConfigurationVariant:
+    description: The first of the four variants that is set is used. A kubeconfig's own keys may stand here instead.
+    properties:
+      blueprint_file_name: {type: string, required: false, description: Path of a kubeconfig in the blueprint.}
+      manager_file_path: {type: string, required: false, description: Path of a kubeconfig on the machine that runs the plugin.}
+      file_content: {required: false, description: "A kubeconfig, as text or a map."}
+      api_options: {type: cloudify.kubernetes.types.ApiOptions, required: false, description: An address with a token or certificate.}
+      apiVersion: &kubeconfig {required: false, description: Part of an inline kubeconfig.}
+      kind: *kubeconfig
+      preferences: *kubeconfig
+      current-context: *kubeconfig
+      clusters: *kubeconfig
+      contexts: *kubeconfig
+      users: *kubeconfig
+      extensions: *kubeconfig
+
+  cloudify.kubernetes.types.ApiOptions:
+    description: A connection without a kubeconfig.
+    properties:
+      host: {type: string, required: false, description: URL of the API server.}
+      api_key: {type: string, required: false, description: Bearer token.}
+      ssl_ca_cert: {type: string, required: false, description: "The server's CA, as PEM, base64 or a path."}
+      cert_file: {type: string, required: false, description: "Client certificate, as PEM, base64 or a path."}
+      key_file: {type: string, required: false, description: "Client key, as PEM, base64 or a path."}
+      verify_ssl: {required: false, description: The server's certificate is checked unless this is false.}
+      debug: {type: boolean, required: false, description: "Log each request, with credentials masked."}
+
+  cloudify.kubernetes.types.AuthenticationVariant:
+    description: Cloud credentials. Set at most one.
+    properties:
+      gcp_service_account: {required: false, description: "A Google service account key, as JSON text or a map."}
+      azure_service_account: {type: dict, required: false, description: "Azure credentials, with resource_group_name and cluster_name."}
+
+  cloudify.kubernetes.types.Options:
+    description: Options of the API calls.
+    properties:
+      namespace: {type: string, default: default, description: Namespace of the objects that name none.}
+      grace_period_seconds: {type: integer, required: false, description: Seconds that an object gets to stop when it is deleted.}
+      propagation_policy: {type: string, required: false, description: "What deletion does to dependents: Foreground, Background or Orphan."}
+      group: {type: string, required: false, description: API group of a custom object.}
+      version: {type: string, required: false, description: API version of a custom object.}
+      plural: {type: string, required: false, description: Plural resource name of a custom object.}
+
+  cloudify.kubernetes.types.CustomObjectsOptions:
+    derived_from: cloudify.kubernetes.types.Options
+    description: Options of a custom object. What is left out is asked of the server.
+
+  cloudify.kubernetes.types.FileResource:
+    description: A manifest in the blueprint.
+    properties:
+      resource_path: {type: string, required: false, description: Path from the blueprint's folder.}
+      target_path: {type: string, required: false, description: Accepted and ignored.}
+      template_variables: {required: false, description: A map of the template's variables.}
+      template_engine: {type: string, default: jinja, description: "jinja, pongo2 or none."}
+      strict_variables: {type: boolean, default: false, description: "Printing an undefined variable is an error, not a warning."}
+
+  cloudify.kubernetes.types.ApiMapping:
+    description: The API resource, in the names of the Python Kubernetes client.
+    properties:
+      create: &call {type: cloudify.kubernetes.types.ApiMappingEntry, required: false, description: The call for this action.}
+      read: *call
+      update: *call
+      delete: *call
+
+  cloudify.kubernetes.types.ApiMappingEntry:
+    description: One call of the Python Kubernetes client.
+    properties:
+      api: {type: string, required: false, description: "Its class, such as CoreV1Api."}
+      method: {type: string, required: false, description: "Its method, such as create_namespaced_pod."}
+      payload: {type: string, required: false, description: "Its model, such as V1Pod."}
+
+  # No node type here uses the definition types, since a property with a data
+  # type cannot be a string. Blueprints' own types do.
+  cloudify.kubernetes.types.AbstractResource:
+    properties:
+      apiVersion: {type: string, default: v1}
+      kind: &text {type: string, required: false}
+      metadata: &map {default: {}}
+  cloudify.kubernetes.types.ResourceDefinition:
+    derived_from: &abstract cloudify.kubernetes.types.AbstractResource
+    properties: {spec: *map}
+  cloudify.kubernetes.types.ConfigClassResourceDefinition:
+    derived_from: cloudify.kubernetes.types.ResourceDefinition
+    properties: {data: *map, binaryData: &any {required: false}, immutable: *any}
+  cloudify.kubernetes.types.SecretDefinition:
+    derived_from: *abstract
+    properties: {type: *text, data: *map, stringData: *map, immutable: *any}
+  cloudify.kubernetes.types.RoleDefinition:
+    derived_from: *abstract
+    properties: {rules: &list {default: []}}
+  cloudify.kubernetes.types.ClusterRoleDefinition:
+    derived_from: cloudify.kubernetes.types.RoleDefinition
+    properties: {aggregationRule: *any}
+  cloudify.kubernetes.types.RoleBindingDefinition:
+    derived_from: *abstract
+    properties: {roleRef: *map, subjects: *list}
+  cloudify.kubernetes.types.ServiceAccountDefinition:
+    derived_from: *abstract
+    properties:
+      automountServiceAccountToken: {type: boolean, default: false}
+      imagePullSecrets: *list
+      secrets: *list
+  cloudify.kubernetes.types.StorageClassResourceDefinition:
+    derived_from: *abstract
+    properties: {parameters: *any, provisioner: *any, reclaimPolicy: *any, volumeBindingMode: *any,
+      allowVolumeExpansion: *any, allowedTopologies: *any, mountOptions: *any}
+
+# Each type has a child with the older spelling, and parents are named in that one.
+node_types:
+  cloudify.nodes.kubernetes.Master:
+    derived_from: cloudify.nodes.Root
+    properties: *connection
+  cloudify.kubernetes.nodes.Master: {derived_from: cloudify.nodes.kubernetes.Master}
+
+  cloudify.nodes.kubernetes.resources.ResourceBase:
+    derived_from: cloudify.nodes.Root
+    properties:
+      client_config:
+        type: cloudify.kubernetes.types.ClientConfig
+        required: false
+        description: How to reach the cluster. A relationship to a Master replaces it.
+      options: {type: cloudify.kubernetes.types.Options, description: Options of the API calls.}
+      use_external_resource: {type: boolean, default: false, description: Use an object that exists. It is never changed or deleted.}
+      create_if_missing: {type: boolean, default: false, description: Create an external object that is absent. It is kept at uninstall.}
+      use_if_exists: {type: boolean, default: true, description: "Use an object that is already there, rather than fail."}
+      take_ownership: {type: boolean, default: false, description: "Apply the definition to an object that is already there, and delete it at uninstall."}
+      allow_node_redefinition: {type: boolean, default: true, description: &redefinition The definition may come to name other objects.}
+      timeout: {type: float, required: false, description: Seconds from an operation's first attempt until its wait fails.}
+      wait_for:
+        type: list
+        default: []
+        description: More to wait for. An entry has a condition, or a jsonpath with an optional value; kind and name narrow it.
+      wait_for_ingress_address: {type: boolean, default: false, description: An Ingress is ready only once it has an address.}
+      concurrency: {type: integer, default: 16, description: Requests in flight at once.}
+  cloudify.kubernetes.resources.ResourceBase: {derived_from: cloudify.nodes.kubernetes.resources.ResourceBase}
+
+  cloudify.nodes.kubernetes.resources.ResourceWithValidateStatus:
+    derived_from: cloudify.kubernetes.resources.ResourceBase
+    properties:
+      validate_resource_status: {type: boolean, default: false, description: &wait Wait until the objects are ready.}
+  cloudify.kubernetes.resources.ResourceWithValidateStatus: {derived_from: cloudify.nodes.kubernetes.resources.ResourceWithValidateStatus}
+
+  cloudify.nodes.kubernetes.resources.BlueprintDefinedResource:
+    derived_from: cloudify.kubernetes.resources.ResourceWithValidateStatus
+    properties:
+      definition: {default: {}, description: "The object, as a map or as YAML or JSON text. The node's type gives a missing kind and apiVersion."}
+    interfaces:
+      cloudify.interfaces.lifecycle:
+        create: kubernetes.cloudify_kubernetes.tasks.resource_create
+        poststart: kubernetes.cloudify_kubernetes.tasks.resource_read
+        pull: kubernetes.cloudify_kubernetes.tasks.resource_read
+        update: kubernetes.cloudify_kubernetes.tasks.resource_update
+        delete: kubernetes.cloudify_kubernetes.tasks.resource_delete
+      cloudify.interfaces.validation:
+        check_status: kubernetes.cloudify_kubernetes.tasks.resource_read_check_status
+  cloudify.kubernetes.resources.BlueprintDefinedResource: {derived_from: cloudify.nodes.kubernetes.resources.BlueprintDefinedResource}
+
+  cloudify.nodes.kubernetes.resources.CustomBlueprintDefinedResource:
+    derived_from: &inline cloudify.kubernetes.resources.BlueprintDefinedResource
+    properties:
+      api_mapping: {type: cloudify.kubernetes.types.ApiMapping, description: "The API resource to use. Without it, the kind decides."}
+    interfaces:
+      cloudify.interfaces.lifecycle:
+        create: kubernetes.cloudify_kubernetes.tasks.custom_resource_create
+        delete: kubernetes.cloudify_kubernetes.tasks.custom_resource_delete
+      cloudify.interfaces.validation:
+        check_status: kubernetes.cloudify_kubernetes.tasks.custom_check_status
+  cloudify.kubernetes.resources.CustomBlueprintDefinedResource: {derived_from: cloudify.nodes.kubernetes.resources.CustomBlueprintDefinedResource}
+
+  cloudify.nodes.kubernetes.resources.CustomObject:
+    derived_from: *inline
+    properties:
+      options: {type: cloudify.kubernetes.types.CustomObjectsOptions, description: Options of the API calls.}
+  cloudify.kubernetes.resources.CustomObject: {derived_from: cloudify.nodes.kubernetes.resources.CustomObject}
+
+  cloudify.nodes.kubernetes.resources.FileDefinedResource:
+    derived_from: cloudify.kubernetes.resources.ResourceWithValidateStatus
+    properties:
+      file: {type: cloudify.kubernetes.types.FileResource, description: The manifest. It may hold many objects.}
+      allow_node_redefinition: &fixed {type: boolean, default: false, description: *redefinition}
+      validate_resource_status:
+        description: Wait until the objects are ready. Off by default in a DSL 1_3 blueprint.
+        default: true # from DSL 1_4
+    interfaces:
+      cloudify.interfaces.lifecycle:
+        create: kubernetes.cloudify_kubernetes.tasks.file_resource_create
+        poststart: kubernetes.cloudify_kubernetes.tasks.file_resource_read
+        pull: kubernetes.cloudify_kubernetes.tasks.file_resource_read
+        update: kubernetes.cloudify_kubernetes.tasks.file_resource_update
+        delete: kubernetes.cloudify_kubernetes.tasks.file_resource_delete
+      cloudify.interfaces.validation:
+        check_status: kubernetes.cloudify_kubernetes.tasks.file_resource_check_status
+  cloudify.kubernetes.resources.FileDefinedResource: {derived_from: cloudify.nodes.kubernetes.resources.FileDefinedResource}
+
+  cloudify.nodes.kubernetes.resources.MultipleFileDefinedResources:
+    derived_from: cloudify.kubernetes.resources.ResourceWithValidateStatus
+    properties:
+      files: {description: "A list of manifests, each with the fields of a FileResource."}
+      allow_node_redefinition: *fixed
+    interfaces:
+      cloudify.interfaces.lifecycle:
+        create: kubernetes.cloudify_kubernetes.tasks.multiple_file_resource_create
+        poststart: kubernetes.cloudify_kubernetes.tasks.multiple_file_resource_read
+        pull: kubernetes.cloudify_kubernetes.tasks.multiple_file_resource_read
+        update: kubernetes.cloudify_kubernetes.tasks.multiple_file_resource_update
+        delete: kubernetes.cloudify_kubernetes.tasks.multiple_file_resource_delete
+      cloudify.interfaces.validation:
+        check_status: kubernetes.cloudify_kubernetes.tasks.multiple_file_resource_check_status
+  cloudify.kubernetes.resources.MultipleFileDefinedResources: {derived_from: cloudify.nodes.kubernetes.resources.MultipleFileDefinedResources}
+
+  cloudify.nodes.kubernetes.resources.Deployment: &awaited
+    derived_from: *inline
+    properties:
+      validate_resource_status: {default: true, description: *wait}
+  cloudify.kubernetes.resources.Deployment: {derived_from: cloudify.nodes.kubernetes.resources.Deployment}
+  cloudify.nodes.kubernetes.resources.Job: *awaited
+  cloudify.kubernetes.resources.Job: {derived_from: cloudify.nodes.kubernetes.resources.Job}
+  cloudify.nodes.kubernetes.resources.PersistentVolume: *awaited
+  cloudify.kubernetes.resources.PersistentVolume: {derived_from: cloudify.nodes.kubernetes.resources.PersistentVolume}
+  cloudify.nodes.kubernetes.resources.PersistentVolumeClaim: *awaited
+  cloudify.kubernetes.resources.PersistentVolumeClaim: {derived_from: cloudify.nodes.kubernetes.resources.PersistentVolumeClaim}
+  cloudify.nodes.kubernetes.resources.Pod: *awaited
+  cloudify.kubernetes.resources.Pod: {derived_from: cloudify.nodes.kubernetes.resources.Pod}
+  cloudify.nodes.kubernetes.resources.ReplicaSet: *awaited
+  cloudify.kubernetes.resources.ReplicaSet: {derived_from: cloudify.nodes.kubernetes.resources.ReplicaSet}
+  cloudify.nodes.kubernetes.resources.ReplicationController: *awaited
+  cloudify.kubernetes.resources.ReplicationController: {derived_from: cloudify.nodes.kubernetes.resources.ReplicationController}
+  cloudify.nodes.kubernetes.resources.Service: *awaited
+  cloudify.kubernetes.resources.Service: {derived_from: cloudify.nodes.kubernetes.resources.Service}
+
+  cloudify.nodes.kubernetes.resources.ConfigMap: &plain {derived_from: *inline}
+  cloudify.kubernetes.resources.ConfigMap: {derived_from: cloudify.nodes.kubernetes.resources.ConfigMap}
+  cloudify.nodes.kubernetes.resources.ClusterRoleBinding: *plain
+  cloudify.kubernetes.resources.ClusterRoleBinding: {derived_from: cloudify.nodes.kubernetes.resources.ClusterRoleBinding}
+  cloudify.nodes.kubernetes.resources.CronJob: *plain
+  cloudify.kubernetes.resources.CronJob: {derived_from: cloudify.nodes.kubernetes.resources.CronJob}
+  cloudify.nodes.kubernetes.resources.CustomResourceDefinition: *plain
+  cloudify.kubernetes.resources.CustomResourceDefinition: {derived_from: cloudify.nodes.kubernetes.resources.CustomResourceDefinition}
+  cloudify.nodes.kubernetes.resources.DaemonSet: *plain
+  cloudify.kubernetes.resources.DaemonSet: {derived_from: cloudify.nodes.kubernetes.resources.DaemonSet}
+  cloudify.nodes.kubernetes.resources.HorizontalPodAutoscaler: *plain
+  cloudify.kubernetes.resources.HorizontalPodAutoscaler: {derived_from: cloudify.nodes.kubernetes.resources.HorizontalPodAutoscaler}
+  cloudify.nodes.kubernetes.resources.Ingress: *plain
+  cloudify.kubernetes.resources.Ingress: {derived_from: cloudify.nodes.kubernetes.resources.Ingress}
+  cloudify.nodes.kubernetes.resources.Namespace: *plain
+  cloudify.kubernetes.resources.Namespace: {derived_from: cloudify.nodes.kubernetes.resources.Namespace}
+  cloudify.nodes.kubernetes.resources.NetworkPolicy: *plain
+  cloudify.kubernetes.resources.NetworkPolicy: {derived_from: cloudify.nodes.kubernetes.resources.NetworkPolicy}
+  cloudify.nodes.kubernetes.resources.Node: *plain
+  cloudify.kubernetes.resources.Node: {derived_from: cloudify.nodes.kubernetes.resources.Node}
+  cloudify.nodes.kubernetes.resources.PodDisruptionBudget: *plain
+  cloudify.kubernetes.resources.PodDisruptionBudget: {derived_from: cloudify.nodes.kubernetes.resources.PodDisruptionBudget}
+  cloudify.nodes.kubernetes.resources.PodSecurityPolicy: *plain
+  cloudify.kubernetes.resources.PodSecurityPolicy: {derived_from: cloudify.nodes.kubernetes.resources.PodSecurityPolicy}
+  cloudify.nodes.kubernetes.resources.Role: *plain
+  cloudify.kubernetes.resources.Role: {derived_from: cloudify.nodes.kubernetes.resources.Role}
+  cloudify.nodes.kubernetes.resources.RoleBinding: *plain
+  cloudify.kubernetes.resources.RoleBinding: {derived_from: cloudify.nodes.kubernetes.resources.RoleBinding}
+  cloudify.nodes.kubernetes.resources.Secret: *plain
+  cloudify.kubernetes.resources.Secret: {derived_from: cloudify.nodes.kubernetes.resources.Secret}
+  cloudify.nodes.kubernetes.resources.ServiceAccount: *plain
+  cloudify.kubernetes.resources.ServiceAccount: {derived_from: cloudify.nodes.kubernetes.resources.ServiceAccount}
+  cloudify.nodes.kubernetes.resources.StatefulSet: *plain
+  cloudify.kubernetes.resources.StatefulSet: {derived_from: cloudify.nodes.kubernetes.resources.StatefulSet}
+  cloudify.nodes.kubernetes.resources.StorageClass: *plain
+  cloudify.kubernetes.resources.StorageClass: {derived_from: cloudify.nodes.kubernetes.resources.StorageClass}
+  cloudify.nodes.kubernetes.resources.ClusterRole: {derived_from: cloudify.kubernetes.resources.Role}
+  cloudify.kubernetes.resources.ClusterRole: {derived_from: cloudify.nodes.kubernetes.resources.ClusterRole}
+
+relationships:
+  cloudify.relationships.kubernetes.managed_by_master: {derived_from: cloudify.relationships.connected_to}
+  cloudify.kubernetes.relationships.managed_by_master: {derived_from: cloudify.relationships.kubernetes.managed_by_master}
+  cloudify.relationships.kubernetes.connected_to_shared_cluster: {derived_from: cloudify.relationships.connected_to}
+
+workflows:
+  update_resource_definition:
+    mapping: kubernetes.cloudify_kubernetes.workflows.update_resource_definition
+    parameters:
+      node_instance_id: {type: string, description: The node instance to change.}
+      resource_definition_changes: {description: "What to merge into its definition: a map, JSON, YAML or a Python literal."}
+
+# The rest is left out for DSL 1_3, whose managers may not know labels.
+blueprint_labels: &labels
+  obj-type: {values: [kubernetes]}
+labels: *labels
