@@ -1,0 +1,93 @@
+// Package auth turns a node's connection properties into a client-go
+// configuration. Credentials stay in memory: nothing here writes a file.
+package auth
+
+import (
+	"context"
+	"net/http"
+
+	"k8s.io/client-go/rest"
+)
+
+// Settings are a node's connection properties, as plain JSON data.
+type Settings struct {
+	Configuration  map[string]any
+	Authentication map[string]any
+	// Property prefixes the names in errors, for example "client_config". It may be empty.
+	Property string
+}
+
+// Host is what the package needs from its surroundings. Any function may be
+// nil. Secret and Debug are also called later, by concurrent requests.
+type Host struct {
+	// ReadBlueprintFile reports a missing file as fault.FileNotFound.
+	ReadBlueprintFile func(ctx context.Context, path string) ([]byte, error)
+	// Ambient allows the environment's own cluster when the settings name none.
+	Ambient bool
+	Getenv  func(string) string
+	// Secret is told every credential as soon as it is read or minted.
+	Secret func(values ...string)
+	Debug  func(message string)
+	Warn   func(message string)
+}
+
+// RESTConfig resolves settings, and sends no request to the cluster. The result
+// names no file: the CA is in CAData, unless verification is off.
+func RESTConfig(ctx context.Context, settings Settings, host Host) (*rest.Config, error) {
+	root := property{name: settings.Property}
+	configuration := root.child("configuration", settings.Configuration)
+	host = host.withDefaults()
+	login, err := chooseLogin(host, root.child("authentication", settings.Authentication))
+	if err != nil {
+		return nil, err
+	}
+	c := &connection{host: host, login: login}
+	config, err := c.locate(ctx, configuration)
+	if err != nil {
+		return nil, err
+	}
+	debug, err := configuration.field("api_options").field("debug").boolean(false)
+	if err != nil {
+		return nil, err
+	}
+	server, err := c.checkServer(config)
+	if err != nil {
+		return nil, err
+	}
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return &serverOnly{server: server, next: next} })
+	if debug {
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return &debugLog{log: host.Debug, next: next} })
+	}
+	if c.login != nil {
+		config.Wrap(newTokenCache(c.login, host).wrap)
+	}
+	if config.Insecure {
+		host.Warn("the certificate of " + server.Host + " is not verified; give the cluster's CA certificate and turn verification on")
+	}
+	return config, nil
+}
+
+// connection is one resolution in progress.
+type connection struct {
+	host Host
+	// login, when set, replaces the credentials that the configuration holds.
+	login mintToken
+	// serverName says where the server's address was written.
+	serverName string
+}
+
+func (h Host) withDefaults() Host {
+	if h.Getenv == nil {
+		h.Getenv = func(string) string { return "" }
+	}
+	if h.Secret == nil {
+		h.Secret = func(...string) {}
+	}
+	if h.Debug == nil {
+		h.Debug = func(string) {}
+	}
+	if h.Warn == nil {
+		h.Warn = func(string) {}
+	}
+	return h
+}

@@ -1,0 +1,64 @@
+package auth
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"k8s.io/client-go/rest"
+)
+
+func (c *connection) fromBlueprintFile(ctx context.Context, source property) (*rest.Config, error) {
+	return c.fromFile(ctx, source, c.host.readBlueprintFile, c.host.besideBlueprintFile)
+}
+
+func (c *connection) fromManagerFile(ctx context.Context, source property) (*rest.Config, error) {
+	read := func(_ context.Context, name string) ([]byte, error) { return c.host.readHostFile(name) }
+	return c.fromFile(ctx, source, read, c.host.besideHostFile)
+}
+
+func (c *connection) fromFile(ctx context.Context, source property, read readFile, beside func(string) readFile) (*rest.Config, error) {
+	name, err := source.text()
+	if err != nil {
+		return nil, err
+	}
+	if len(name) > maxPathBytes || strings.ContainsAny(name, "\n{") {
+		return nil, source.invalid("must be a path; a kubeconfig's text belongs in file_content")
+	}
+	source.name = fmt.Sprintf("%s (%s)", source.name, name)
+	data, err := read(ctx, name)
+	if err != nil {
+		return nil, source.unreadable(err)
+	}
+	return c.fromData(ctx, source, data, beside(name))
+}
+
+// fromContent takes a kubeconfig as a map, as text, or as base64 of the text.
+func (c *connection) fromContent(ctx context.Context, source property) (*rest.Config, error) {
+	var data []byte
+	switch content := source.value.(type) {
+	case string:
+		var ok bool
+		if data, ok = decodeBase64(content); !ok || !bytes.Contains(data, []byte("clusters")) {
+			data = []byte(content)
+		}
+	case map[string]any:
+		var err error
+		if data, err = json.Marshal(content); err != nil {
+			return nil, source.invalid("is not plain JSON data")
+		}
+	default:
+		return nil, source.invalid("must be a kubeconfig, as text or as a map")
+	}
+	return c.fromData(ctx, source, data, c.host.readAnywhere)
+}
+
+func (c *connection) fromData(ctx context.Context, source property, data []byte, read readFile) (*rest.Config, error) {
+	config := newKubeconfig()
+	if err := config.add(c.host, source, data, read); err != nil {
+		return nil, err
+	}
+	return c.fromKubeconfig(ctx, source, config)
+}
