@@ -1,0 +1,99 @@
+// Package store keeps deployments from one command to the next.
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/cfy-kube/cfy-kube/internal/blueprint"
+	"github.com/cfy-kube/cfy-kube/internal/ordered"
+)
+
+// Format is the version of the records that this program writes, and the
+// newest that it reads.
+const Format = 1
+
+// ErrNotFound is wrapped by Load when no deployment has the id.
+var ErrNotFound = errors.New("no deployment")
+
+// Store keeps deployments. Every write is atomic, and durable once it returns.
+// Writers hold the lock; Load needs none.
+type Store interface {
+	// Lock reserves a deployment, or fails at once with a *LockedError.
+	Lock(ctx context.Context, id string, holder Holder) (unlock func(), err error)
+	// Load returns a deployment and those of its instances that were saved.
+	Load(ctx context.Context, id string) (*Deployment, []Instance, error)
+	// SaveDeployment writes a deployment, and leaves its instances alone.
+	SaveDeployment(ctx context.Context, deployment *Deployment) error
+	// SaveInstance writes one instance, at a cost that does not depend on the others.
+	SaveInstance(ctx context.Context, id string, instance Instance) error
+	// RemoveInstance forgets one instance.
+	RemoveInstance(ctx context.Context, id, instanceID string) error
+	// Remove forgets a deployment and all its instances.
+	Remove(ctx context.Context, id string) error
+}
+
+// Deployment is all that a workflow needs but the instances and the secrets.
+type Deployment struct {
+	ID string `json:"id"`
+	// Blueprint is the parsed blueprint, so that uninstall outlives its files.
+	Blueprint *blueprint.Blueprint `json:"blueprint"`
+	// Inputs holds those that were given; defaults stay in the blueprint.
+	Inputs  *ordered.Map `json:"inputs"`
+	Cluster Cluster      `json:"cluster"`
+}
+
+// Cluster says where nodes that name no cluster go. It holds no credential.
+type Cluster struct {
+	Kubeconfig string `json:"kubeconfig,omitempty"`
+	Context    string `json:"context,omitempty"`
+}
+
+// State says how far an instance has come. A workflow that fails or is killed
+// leaves Creating or Deleting.
+type State string
+
+// The states, in Cloudify's words.
+const (
+	Uninitialized State = "uninitialized"
+	Creating      State = "creating"
+	Started       State = "started"
+	Deleting      State = "deleting"
+	Deleted       State = "deleted"
+)
+
+// Instance is one instance of a node.
+type Instance struct {
+	ID                string          `json:"id"`
+	NodeID            string          `json:"node_id"`
+	Index             int             `json:"index"`
+	State             State           `json:"state"`
+	RuntimeProperties json.RawMessage `json:"runtime_properties"`
+}
+
+// Holder describes the run that holds a lock.
+type Holder struct {
+	Workflow string    `json:"workflow"`
+	Host     string    `json:"host"`
+	PID      int       `json:"pid"`
+	Since    time.Time `json:"since"`
+}
+
+// LockedError says that another run is at work on a deployment.
+type LockedError struct {
+	ID string
+	// Holder is zero if that run has not yet described itself.
+	Holder Holder
+}
+
+func (e *LockedError) Error() string {
+	who := "another run"
+	if e.Holder.PID != 0 {
+		who = fmt.Sprintf("%s (process %d on %s, since %s)",
+			e.Holder.Workflow, e.Holder.PID, e.Holder.Host, e.Holder.Since.Format(time.RFC3339))
+	}
+	return fmt.Sprintf("deployment %q is locked by %s; wait for it to end", e.ID, who)
+}
