@@ -21,7 +21,7 @@ const (
 	ReasonBadRequest   = fault.Reason(metav1.StatusReasonBadRequest)
 	ReasonConflict     = fault.Reason(metav1.StatusReasonConflict)
 	ReasonForbidden    = fault.Reason(metav1.StatusReasonForbidden)
-	reasonUnauthorized = fault.Reason(metav1.StatusReasonUnauthorized)
+	ReasonUnauthorized = fault.Reason(metav1.StatusReasonUnauthorized)
 )
 
 // Apply answers 500 for a document that does not fit the kind's schema.
@@ -82,7 +82,7 @@ func classifyStatus(err *apierrors.StatusError) *fault.Error {
 
 func worthRepeating(class *fault.Error, attempt int) bool {
 	switch {
-	case class.Reason == reasonUnauthorized:
+	case class.Reason == ReasonUnauthorized:
 		// A 401 makes the transport renew its token, but it does not replay.
 		return attempt == 1
 	case class.Reason == fault.Terminating, class.Reason == fault.WebhookUnavailable, errors.Is(class, errNoAnswer):
@@ -105,6 +105,9 @@ func IsNotServed(err error) bool {
 	details := statusErr.Status().Details
 	return details == nil || details.Name == "" || apierrors.IsUnexpectedServerError(err)
 }
+
+// IsGone reports a 404 for the very object that was asked for, or for its namespace.
+func IsGone(err error) bool { return IsNotFound(err) && !IsNotServed(err) }
 
 // IsForbidden reports a 403 for lack of permission or by an admission rule.
 func IsForbidden(err error) bool { return fault.Is(err, ReasonForbidden) }

@@ -28,7 +28,7 @@ func (c *Client) Get(ctx context.Context, ref Ref) (*Object, error) {
 	object, err := c.sendForObject(ctx, "read "+ref.String(), func() *rest.Request {
 		return address(c.rest.Get(), ref.Resource, ref.Namespace, ref.Name)
 	})
-	if IsNotFound(err) && !IsNotServed(err) {
+	if IsGone(err) {
 		return nil, nil
 	}
 	return object, err

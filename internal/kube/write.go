@@ -118,7 +118,7 @@ func (c *Client) Delete(ctx context.Context, ref Ref, live *Object, deletion Del
 		return address(c.rest.Delete(), ref.Resource, ref.Namespace, ref.Name).
 			SetHeader("Content-Type", "application/json").Body(body)
 	})
-	if IsNotFound(err) && !IsNotServed(err) {
+	if IsGone(err) {
 		return true, nil
 	}
 	if err != nil {

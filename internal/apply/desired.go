@@ -1,0 +1,103 @@
+package apply
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/cfy-kube/cfy-kube/internal/fault"
+	"github.com/cfy-kube/cfy-kube/internal/field"
+	"github.com/cfy-kube/cfy-kube/internal/kube"
+)
+
+// desired returns the object that we send for a step.
+func (e *Engine) desired(step *Step) map[string]any {
+	object := field.Copy(step.Object)
+	leaveBlanksToControllers(step.Ref, object)
+	labelsPath := field.Keys("metadata", "labels")
+	// An exported object carries the marks of whoever held it.
+	labels := withoutMarks(mapAt(object, labelsPath))
+	if len(labels) == 0 {
+		labels = inheritedLabels(step.Ref, object)
+	}
+	if step.Held {
+		labels[e.Holder.mark()] = e.Holder.name
+	}
+	if len(labels) > 0 {
+		labelsPath.Set(object, labels)
+	} else {
+		labelsPath.Set(object, nil)
+	}
+	return object
+}
+
+func mapAt(object map[string]any, path field.Path) map[string]any {
+	value, _ := path.Get(object)
+	found, _ := value.(map[string]any)
+	return found
+}
+
+// inheritedLabels are those that the server gives an object with none, and that our mark would displace.
+func inheritedLabels(ref kube.Ref, object map[string]any) map[string]any {
+	labels := map[string]any{}
+	if ref.Is("batch", "Job") || ref.Is("", "ReplicationController") {
+		maps.Copy(labels, mapAt(object, field.Keys("spec", "template", "metadata", "labels")))
+	}
+	return labels
+}
+
+// leaveBlanksToControllers drops placeholders that a controller fills in, since applying them would blank its work.
+func leaveBlanksToControllers(ref kube.Ref, object map[string]any) {
+	dropBlankBundle := func(holder any) {
+		if config, ok := holder.(map[string]any); ok && config["caBundle"] == "" {
+			delete(config, "caBundle")
+		}
+	}
+	switch {
+	case ref.Is("rbac.authorization.k8s.io", "ClusterRole") && object["aggregationRule"] != nil && field.IsEmpty(object["rules"]):
+		delete(object, "rules")
+	case ref.Is("apiregistration.k8s.io", "APIService"):
+		dropBlankBundle(object["spec"])
+	case isCRD(ref):
+		dropBlankBundle(mapAt(object, field.Keys("spec", "conversion", "webhook", "clientConfig")))
+	case ref.Group == "admissionregistration.k8s.io":
+		webhooks, _ := object["webhooks"].([]any)
+		for _, webhook := range webhooks {
+			config, _ := field.Keys("clientConfig").Get(webhook)
+			dropBlankBundle(config)
+		}
+	}
+}
+
+// applyTo applies the step's definition to its Live object.
+func (e *Engine) applyTo(ctx context.Context, step *Step, write kube.Write) (*kube.Object, error) {
+	write.Manager = e.Holder.manager()
+	return sendDesired(e.desired(step), func(object map[string]any) (*kube.Object, error) {
+		return e.Client.Apply(ctx, step.Ref, step.Live.GetUID(), object, write)
+	})
+}
+
+// createFrom creates the step's object, unless the name is taken.
+func (e *Engine) createFrom(ctx context.Context, step *Step, dryRun bool) (*kube.Object, error) {
+	created, err := sendDesired(e.desired(step), func(object map[string]any) (*kube.Object, error) {
+		return e.Client.Create(ctx, step.Ref, object, kube.Write{Manager: e.Holder.manager(), DryRun: dryRun})
+	})
+	// The server does not say which verb an apply that creates was refused for.
+	if kube.IsForbidden(err) && strings.HasSuffix(strings.TrimSpace(err.Error()), "is forbidden:") {
+		err = fmt.Errorf("%w the account needs the verb \"create\" on %s", err, step.Ref.Plural)
+	}
+	return created, err
+}
+
+// sendDesired sends an object again without the empty spec that a node type may
+// have injected, if the kind turns out to have none.
+func sendDesired(object map[string]any, send func(map[string]any) (*kube.Object, error)) (*kube.Object, error) {
+	stored, err := send(object)
+	if spec, given := object["spec"]; given && field.IsEmpty(spec) &&
+		fault.Is(err, kube.ReasonInvalid) && strings.Contains(err.Error(), ".spec: field not declared") {
+		delete(object, "spec")
+		return send(object)
+	}
+	return stored, err
+}

@@ -1,0 +1,94 @@
+package apply
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/cfy-kube/cfy-kube/internal/kube"
+)
+
+const (
+	// From this many objects of a kind in a namespace, one list is cheaper than a read of each.
+	listFrom = 20
+	// A list may return this many objects for each one that we look for.
+	listSlack = 4
+)
+
+// Look reads the objects that items name. Its steps hold no decision, and a
+// step's Ref has moved to another version if its own is no longer served.
+func (e *Engine) Look(ctx context.Context, items []Item) ([]*Step, error) {
+	type collection struct {
+		resource  kube.Resource
+		namespace string
+	}
+	steps := make([]*Step, len(items))
+	groups := map[collection][]*Step{}
+	for i, item := range items {
+		steps[i] = &Step{Item: item}
+		key := collection{item.Ref.Resource, item.Ref.Namespace}
+		groups[key] = append(groups[key], steps[i])
+	}
+	var unread []*Step
+	for _, group := range slices.Collect(maps.Values(groups)) {
+		rest, err := e.lookByList(ctx, group)
+		if err != nil {
+			return nil, err
+		}
+		unread = append(unread, rest...)
+	}
+	return steps, inParallel(ctx, e.Concurrency, unread, func(step *Step) error { return e.lookByName(ctx, step) })
+}
+
+// lookByList returns the steps that it could not settle.
+func (e *Engine) lookByList(ctx context.Context, group []*Step) ([]*Step, error) {
+	if len(group) < listFrom {
+		return group, nil
+	}
+	first := group[0].Ref
+	page, err := e.Client.List(ctx, first.Resource, kube.Query{Namespace: first.Namespace, Limit: listSlack * len(group)})
+	if kube.IsForbidden(err) || kube.IsNotFound(err) {
+		return group, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	byName := make(map[string]*kube.Object, len(page.Items))
+	for _, live := range page.Items {
+		byName[live.GetName()] = live
+	}
+	var rest []*Step
+	for _, step := range group {
+		if step.Live = byName[step.Ref.Name]; step.Live == nil && page.Continue != "" {
+			rest = append(rest, step)
+		}
+	}
+	return rest, nil
+}
+
+func (e *Engine) lookByName(ctx context.Context, step *Step) error {
+	live, err := e.Client.Get(ctx, step.Ref)
+	if !kube.IsNotServed(err) {
+		step.Live = live
+		return err
+	}
+	// The same 404 answers for a deleted CRD and for a retired version, under which the object lives on.
+	served, found, err := e.Client.FindKind(ctx, step.Ref.Group, step.Ref.Kind)
+	if err != nil || !found {
+		step.Live = nil
+		return err
+	}
+	ref := kube.Ref{Resource: served, Namespace: step.Ref.Namespace, Name: step.Ref.Name}
+	if step.Object == nil {
+		step.Ref = ref
+	}
+	step.Live, err = e.Client.Get(ctx, ref)
+	if kube.IsNotServed(err) {
+		// The kind went away, or has only just come, since its list was read.
+		e.Client.ForgetResources()
+		if _, found, findErr := e.Client.FindKind(ctx, ref.Group, ref.Kind); findErr == nil && !found {
+			return nil
+		}
+	}
+	return err
+}
