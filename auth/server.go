@@ -30,14 +30,17 @@ func (c *connection) checkServer(config *rest.Config) (*url.URL, error) {
 		return nil, source.invalid("must be a URL such as https://cluster.example.com:6443, with no user, password or query")
 	}
 	config.Host = server.String()
+	hasCredentials := config.BearerToken != "" || config.Username != "" || c.login != nil
 	if server.Scheme == "https" {
+		if !hasCredentials && config.CertData == nil {
+			c.host.Warn("no credentials are given for " + server.Host + ", so requests are anonymous")
+		}
 		return server, nil
 	}
 	config.Insecure = false
 	if config.CertData != nil {
 		return nil, source.invalid("a client certificate cannot be used with http://; use https://")
 	}
-	hasCredentials := config.BearerToken != "" || config.Username != "" || c.login != nil
 	if hasCredentials && (!isLoopback(server) || config.Proxy != nil) {
 		return nil, source.invalid("http:// would send the credentials in clear; use https://")
 	}
