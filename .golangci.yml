@@ -1,0 +1,116 @@
+version: "2"
+
+run:
+  timeout: 15m
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+formatters:
+  enable: [gofmt]
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - depguard
+    - errorlint
+    - gocritic
+    - misspell
+    - nilerr
+    - nolintlint
+    - revive
+    - testifylint
+    - unconvert
+    - unparam
+  exclusions:
+    presets: [std-error-handling]
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    staticcheck:
+      # ST1005: our errors often start with a kind, as in "Deployment shop/web: ...".
+      checks: [all, -ST1000, -ST1003, -ST1005, -ST1016, -ST1020, -ST1021, -ST1022, -QF*]
+    testifylint:
+      disable: [float-compare, require-error]
+    revive:
+      rules:
+        - name: context-as-argument
+          arguments: [{allowTypesBefore: "*testing.T,testing.TB"}]
+        - name: context-keys-type
+        - name: dot-imports
+        - name: error-naming
+        - name: error-return
+        - name: errorf
+        - name: exported
+          arguments: [disableStutteringCheck]
+        - name: indent-error-flow
+        - name: package-comments
+        - name: receiver-naming
+        - name: unreachable-code
+    # Imports point one way:
+    #   cmd -> plugin -> operations -> {auth, apimapping, manifest, apply, ready, state} -> kube
+    #   cmd -> cli -> runner -> {blueprint, protocol}
+    # Anyone may import the leaves: fault, ordered, redact, yamltext and dsltype.
+    depguard:
+      rules:
+        start-up:
+          files: [$all, "!$test", "!**/cmd/cfy-kube-*/**", "!**/internal/sandbox/**", "!**/internal/bench/**"]
+          deny:
+            - {pkg: k8s.io/client-go/discovery, desc: it slows the start of every operation}
+            - {pkg: k8s.io/client-go/restmapper, desc: it slows the start of every operation}
+            - {pkg: k8s.io/client-go/kubernetes, desc: it slows the start of every operation}
+            - {pkg: k8s.io/client-go/informers, desc: it slows the start of every operation}
+            - {pkg: github.com/cfy-kube/cfy-kube/internal/sandbox, desc: the sandbox is for demos and tests}
+        bottom:
+          list-mode: lax
+          files: ["!$test", "**/internal/fault/**", "**/internal/ordered/**", "**/internal/redact/**", "**/internal/yamltext/**", "**/internal/dsltype/**", "**/internal/kube/**", "**/plugin/protocol/**"]
+          allow:
+            - github.com/cfy-kube/cfy-kube/internal/fault
+            - github.com/cfy-kube/cfy-kube/internal/ordered
+            - github.com/cfy-kube/cfy-kube/internal/redact
+            - github.com/cfy-kube/cfy-kube/internal/yamltext
+            - github.com/cfy-kube/cfy-kube/internal/dsltype
+          deny:
+            - {pkg: github.com/cfy-kube/cfy-kube, desc: imports point one way}
+        below-operations:
+          files: ["!$test", "**/auth/**", "**/apimapping/**", "**/internal/manifest/**", "**/internal/apply/**", "**/internal/ready/**", "**/internal/state/**"]
+          deny:
+            - {pkg: github.com/cfy-kube/cfy-kube/operations, desc: imports point one way}
+            - {pkg: github.com/cfy-kube/cfy-kube/plugin$, desc: imports point one way}
+            - {pkg: github.com/cfy-kube/cfy-kube/internal/cli, desc: imports point one way}
+            - {pkg: github.com/cfy-kube/cfy-kube/internal/runner, desc: imports point one way}
+            - {pkg: github.com/cfy-kube/cfy-kube/internal/blueprint, desc: imports point one way}
+        no-cloudify:
+          files: ["!$test", "**/internal/apply/**", "**/internal/ready/**"]
+          deny:
+            - {pkg: github.com/cfy-kube/cfy-kube/plugin/protocol, desc: this package knows nothing of Cloudify}
+            - {pkg: github.com/cfy-kube/cfy-kube/auth, desc: this package knows nothing of Cloudify}
+            - {pkg: github.com/cfy-kube/cfy-kube/internal/state, desc: this package knows nothing of Cloudify}
+        operations:
+          files: ["!$test", "**/operations/**"]
+          deny:
+            - {pkg: github.com/cfy-kube/cfy-kube/plugin$, desc: imports point one way}
+        plugin-side:
+          files: ["!$test", "**/operations/**", "**/plugin/**"]
+          deny:
+            - {pkg: github.com/cfy-kube/cfy-kube/internal/cli, desc: the plugin knows no host}
+            - {pkg: github.com/cfy-kube/cfy-kube/internal/runner, desc: the plugin knows no host}
+            - {pkg: github.com/cfy-kube/cfy-kube/internal/blueprint, desc: the plugin knows no host}
+        host-side:
+          files: ["!$test", "**/internal/cli/**", "**/internal/runner/**", "**/internal/blueprint/**"]
+          deny:
+            - {pkg: github.com/cfy-kube/cfy-kube/operations, desc: a host reaches operations only over the protocol}
+            - {pkg: github.com/cfy-kube/cfy-kube/internal/apply, desc: a host reaches operations only over the protocol}
+            - {pkg: github.com/cfy-kube/cfy-kube/internal/ready, desc: a host reaches operations only over the protocol}
+        below-cli:
+          files: ["!$test", "**/internal/runner/**", "**/internal/blueprint/**"]
+          deny:
+            - {pkg: github.com/cfy-kube/cfy-kube/internal/cli, desc: imports point one way}
+            - {pkg: github.com/cfy-kube/cfy-kube/plugin$, desc: imports point one way}
+        below-runner:
+          files: ["!$test", "**/internal/blueprint/**"]
+          deny:
+            - {pkg: github.com/cfy-kube/cfy-kube/internal/runner, desc: imports point one way}
