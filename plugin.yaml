@@ -165,6 +165,8 @@ node_types:
     derived_from: cloudify.kubernetes.resources.ResourceWithValidateStatus
     properties:
       definition: {default: {}, description: "The object, as a map or as YAML or JSON text. The node's type gives a missing kind and apiVersion."}
+      # Blueprints declare Job and the like themselves, with an api_mapping, and an import replaces those.
+      api_mapping: {required: false, description: &mapping "The API resource to use, as an ApiMapping. Without it, the kind decides."}
     interfaces:
       cloudify.interfaces.lifecycle:
         create: kubernetes.cloudify_kubernetes.tasks.resource_create
@@ -179,7 +181,7 @@ node_types:
   cloudify.nodes.kubernetes.resources.CustomBlueprintDefinedResource:
     derived_from: &inline cloudify.kubernetes.resources.BlueprintDefinedResource
     properties:
-      api_mapping: {type: cloudify.kubernetes.types.ApiMapping, description: "The API resource to use. Without it, the kind decides."}
+      api_mapping: {type: cloudify.kubernetes.types.ApiMapping, description: *mapping}
     interfaces:
       cloudify.interfaces.lifecycle:
         create: kubernetes.cloudify_kubernetes.tasks.custom_resource_create

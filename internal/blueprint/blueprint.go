@@ -3,6 +3,7 @@
 package blueprint
 
 import (
+	"github.com/cfy-kube/cfy-kube/internal/dsltype"
 	"github.com/cfy-kube/cfy-kube/internal/ordered"
 )
 
@@ -23,6 +24,8 @@ type Blueprint struct {
 	Capabilities []Output `json:"capabilities,omitempty"`
 	// DataTypes declares the data types that Inputs need.
 	DataTypes *ordered.Map `json:"data_types,omitempty"`
+	// Warnings tells of what loaded but has no effect. The caller shows them.
+	Warnings []dsltype.Problem `json:"-"`
 }
 
 // Node is a node template, merged with its type.
@@ -63,7 +66,7 @@ type Operation struct {
 	TimeoutRecoverable bool `json:"timeout_recoverable,omitempty"`
 }
 
-// Input is a declared input.
+// Input is a declared input. json.go gives it, and Output, their stored form.
 type Input struct {
 	Name        string
 	Type        string
@@ -71,6 +74,10 @@ type Input struct {
 	Default     any
 	HasDefault  bool
 	Required    bool
+	// ItemType is the type of a list's elements.
+	ItemType string
+	// Constraints holds maps of one operator each.
+	Constraints []*ordered.Map
 }
 
 // Output is a named value, for Evaluate.

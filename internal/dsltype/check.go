@@ -52,10 +52,10 @@ func (s *Set) Merge(of *Type, properties *Item, subject string, problems *Proble
 }
 
 // Check returns a value with the defaults of its type filled in, and reports
-// where it does not fit. Fields of a data type that are absent come from base.
-func (s *Set) Check(typeName string, value *Item, base any, subject, name string, problems *Problems) any {
+// where it does not fit.
+func (s *Set) Check(typeName string, value *Item, subject, name string, problems *Problems) any {
 	c := checker{set: s, problems: problems, subject: subject}
-	return c.value(value, base, typeName, name)
+	return c.value(value, nil, typeName, name)
 }
 
 // checker follows Cloudify's parser: a function passes, and so does any value

@@ -1,0 +1,181 @@
+package blueprint
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cfy-kube/cfy-kube/internal/dsltype"
+)
+
+const (
+	versionKey    = "tosca_definitions_version"
+	versionPrefix = "cloudify_dsl_"
+)
+
+// Load reads a blueprint and its imports, with no network. A folder stands for
+// its blueprint.yaml. Faults in the files come back together, as dsltype.Problems.
+func Load(path string) (*Blueprint, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		path = filepath.Join(path, "blueprint.yaml")
+	}
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return nil, fmt.Errorf("find the blueprint: %w", err)
+	}
+	data, err := readFile(os.Stat, os.Open, path)
+	if err != nil {
+		return nil, fmt.Errorf("read the blueprint: %w", err)
+	}
+	l := &loader{
+		blueprint: &Blueprint{Dir: filepath.Dir(absolute), File: filepath.Base(absolute)},
+		shownDir:  filepath.Dir(path),
+		imported:  map[string]bool{},
+		sections:  map[string]*section{},
+	}
+	l.imported[l.blueprint.File] = true
+	if main := l.parse(path, data); main != nil && l.readVersion(main) {
+		l.blueprint.Description = l.problems.Text(main, "description")
+		l.add(main, ".")
+		// With a file missing, most of what follows would be noise.
+		if !l.incomplete {
+			l.build(main)
+		}
+	}
+	if err := l.problems.Err(); err != nil {
+		return nil, err
+	}
+	l.blueprint.Warnings = l.warnings
+	return l.blueprint, nil
+}
+
+type loader struct {
+	blueprint *Blueprint
+	// shownDir is the blueprint's folder as the user named it.
+	shownDir   string
+	imported   map[string]bool
+	incomplete bool
+	sections   map[string]*section
+	types      *dsltype.Set
+	// expressions are the places where functions may stand.
+	expressions []expression
+	problems    dsltype.Problems
+	warnings    dsltype.Problems
+}
+
+// section holds the entries of one top-level key, from all files.
+type section struct {
+	names []string
+	items map[string]*dsltype.Item
+}
+
+func (l *loader) section(name string) *section {
+	if l.sections[name] == nil {
+		l.sections[name] = &section{items: map[string]*dsltype.Item{}}
+	}
+	return l.sections[name]
+}
+
+func (s *section) all(yield func(string, *dsltype.Item) bool) {
+	for _, name := range s.names {
+		if !yield(name, s.items[name]) {
+			return
+		}
+	}
+}
+
+func (l *loader) readVersion(main *dsltype.Item) bool {
+	version := main.Map().Text(versionKey)
+	if !slices.Contains([]string{versionPrefix + "1_3", versionPrefix + "1_4", versionPrefix + "1_5"}, version) {
+		l.problems.Add(main.Get(versionKey), "%s must be cloudify_dsl_1_3, cloudify_dsl_1_4 or cloudify_dsl_1_5", versionKey)
+		return false
+	}
+	l.blueprint.DSLVersion = strings.TrimPrefix(version, versionPrefix)
+	return true
+}
+
+// add merges a file's sections, then those of its imports. dir is the file's
+// folder inside the blueprint's.
+func (l *loader) add(file *dsltype.Item, dir string) {
+	merged := []string{"inputs", "data_types", "node_types", "relationships", "node_templates", "outputs", "capabilities", "plugins", "workflows"}
+	refused := []string{"groups", "policies", "policy_types", "policy_triggers", "upload_resources"}
+	// These only describe a deployment to a manager's users.
+	descriptive := []string{"description", "metadata", "labels", "blueprint_labels", "resource_tags", "deployment_settings"}
+	l.problems.Map(file, "the file", slices.Concat(merged, refused, descriptive, []string{versionKey, "imports", "dsl_definitions"})...)
+	for _, name := range refused {
+		if file.Get(name).Map().Len()+len(file.Get(name).Elements()) > 0 {
+			l.problems.Add(file.Get(name), "the section %q is not supported without a Cloudify manager", name)
+		}
+	}
+	for _, name := range merged {
+		l.problems.Map(file.Get(name), name)
+		for key, item := range file.Get(name).Entries() {
+			l.declare(name, key, item)
+		}
+	}
+	for _, item := range l.problems.List(file.Get("imports"), "imports") {
+		l.follow(item, dir)
+	}
+}
+
+func (l *loader) declare(sectionName, name string, item *dsltype.Item) {
+	into := l.section(sectionName)
+	switch earlier := into.items[name]; {
+	case earlier == nil:
+		into.names = append(into.names, name)
+	case strings.HasPrefix(name, "cloudify."):
+		// As in Cloudify, the import wins, even over the blueprint itself.
+		l.warnings.Add(earlier, "this declaration of %s has no effect: the one in %s replaces it", name, item.File())
+	default:
+		l.problems.Add(earlier, "%q is declared again under %s, at %s:%d", name, sectionName, item.File(), item.Line())
+		return
+	}
+	into.items[name] = item
+}
+
+func (l *loader) build(main *dsltype.Item) {
+	var declarations []dsltype.Declaration
+	for _, kind := range dsltype.Kinds() {
+		for name, item := range l.section(string(kind)).all {
+			declarations = append(declarations, dsltype.Declaration{Kind: kind, Name: name, Item: item})
+		}
+	}
+	l.types = dsltype.NewSet(declarations, &l.problems)
+	if len(l.section("node_templates").names) == 0 {
+		l.problems.Add(main.Get("node_templates"), "the blueprint has no node_templates")
+	}
+	l.readInputs()
+	l.readNodes()
+	l.blueprint.Outputs = l.readOutputs("outputs")
+	l.blueprint.Capabilities = l.readOutputs("capabilities")
+	l.checkWorkflows()
+	l.checkFunctions()
+}
+
+func (l *loader) readOutputs(sectionName string) []Output {
+	var outputs []Output
+	for name, item := range l.section(sectionName).all {
+		what := fmt.Sprintf("%q under %s", name, sectionName)
+		value, hasValue := item.Map().Lookup("value")
+		if l.problems.Map(item, what, "value", "description") && !hasValue {
+			l.problems.Add(item, "%s has no value", what)
+		}
+		l.expressions = append(l.expressions, expression{item: item.Get("value")})
+		outputs = append(outputs, Output{Name: name, Value: value, Description: l.problems.Text(item, "description")})
+	}
+	return outputs
+}
+
+func (l *loader) checkWorkflows() {
+	for name, item := range l.section("workflows").all {
+		switch {
+		case item.File() == embeddedPlugin:
+		case name == "install" || name == "uninstall" || name == "update" || name == "heal":
+			l.problems.Add(item, "a blueprint's own %s workflow needs a Cloudify manager", name)
+		default:
+			l.warnings.Add(item, "the workflow %q runs only on a Cloudify manager", name)
+		}
+	}
+}

@@ -1,0 +1,124 @@
+package blueprint
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/cfy-kube/cfy-kube/internal/dsltype"
+	"github.com/cfy-kube/cfy-kube/internal/ordered"
+)
+
+// rehearsal is an evaluation with no secrets and no instances. It finds wrong
+// references, and the secrets that are needed, before anything is written.
+type rehearsal struct {
+	// tolerant carries on past errors, so that every secret is found.
+	tolerant bool
+	secrets  []string
+}
+
+func (b *Blueprint) rehearse(inputs *ordered.Map) *evaluator {
+	return &evaluator{blueprint: b, scope: Scope{Inputs: inputs}, rehearsal: &rehearsal{}}
+}
+
+// Secrets returns the sorted names of the secrets that value may need, through
+// inputs and other nodes' properties too. It leaves out what only SELF leads
+// to, and a name that is itself made from a secret or an attribute.
+func (b *Blueprint) Secrets(value any, inputs *ordered.Map) []string {
+	e := b.rehearse(inputs)
+	e.rehearsal.tolerant = true
+	// The only error left is the size limit, which Evaluate reports.
+	_, _ = e.evaluate(value, anyNode)
+	slices.Sort(e.rehearsal.secrets)
+	return slices.Compact(e.rehearsal.secrets)
+}
+
+func holdsUnknown(value any) bool {
+	switch typed := value.(type) {
+	case unknown:
+		return true
+	case []any:
+		return slices.ContainsFunc(typed, holdsUnknown)
+	case *ordered.Map:
+		for _, entry := range typed.All() {
+			if holdsUnknown(entry) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// expression is a value in a file that may hold functions.
+type expression struct {
+	item *dsltype.Item
+	self string
+}
+
+func (l *loader) addExpressions(values *dsltype.Item, self string) {
+	for _, item := range values.Entries() {
+		l.expressions = append(l.expressions, expression{item: item, self: self})
+	}
+}
+
+// checkFunctions rehearses every call where it is written, with no inputs.
+func (l *loader) checkFunctions() {
+	inputs := ordered.NewMap()
+	for _, input := range l.blueprint.Inputs {
+		inputs.Set(input.Name, unknown{})
+	}
+	e := l.blueprint.rehearse(inputs)
+	for _, expression := range l.expressions {
+		e.checkCalls(expression.item, expression.self, "", &l.problems)
+	}
+}
+
+// checkCalls reports the innermost calls that fail, and returns whether all passed.
+func (e *evaluator) checkCalls(item *dsltype.Item, self, prefix string, problems *dsltype.Problems) bool {
+	passed := e.spent <= maxEvaluated
+	for _, entry := range item.Entries() {
+		passed = e.checkCalls(entry, self, prefix, problems) && passed
+	}
+	for _, element := range item.Elements() {
+		passed = e.checkCalls(element, self, prefix, problems) && passed
+	}
+	if _, _, isFunction := dsltype.Function(item.Value); !isFunction || !passed {
+		return passed
+	}
+	_, err := e.evaluate(item.Value, self)
+	if err != nil {
+		problems.Add(item, "%s%v", prefix, err)
+	}
+	return err == nil
+}
+
+// checkWithInputs rehearses again once the inputs are known, and applies their constraints.
+func (b *Blueprint) checkWithInputs(inputs *ordered.Map, problems *dsltype.Problems) {
+	e, nowhere := b.rehearse(inputs), &dsltype.Item{}
+	for _, input := range b.Inputs {
+		value, err := e.evaluate(inputs.Get(input.Name), anyNode)
+		if err != nil {
+			problems.Add(nowhere, "input %q: %v", input.Name, err)
+		}
+		if err != nil || value == nil || holdsUnknown(value) {
+			continue
+		}
+		for _, constraint := range input.Constraints {
+			operator, argument := splitConstraint(constraint)
+			if holds, _ := satisfies(value, operator, argument); !holds {
+				problems.Add(nowhere, "input %q must meet the constraint %s: %s", input.Name, operator, pythonText(argument))
+			}
+		}
+	}
+	if len(*problems) > 0 {
+		return
+	}
+	for _, node := range b.Nodes {
+		e.checkCalls(nowhere.With(node.Properties), node.ID, "node "+node.ID+": ", problems)
+		for _, name := range slices.Sorted(maps.Keys(node.Operations)) {
+			e.checkCalls(nowhere.With(node.Operations[name].Inputs), node.ID, "node "+node.ID+": ", problems)
+		}
+	}
+	for _, output := range slices.Concat(b.Outputs, b.Capabilities) {
+		e.checkCalls(nowhere.With(output.Value), "", "output "+output.Name+": ", problems)
+	}
+}
