@@ -61,16 +61,21 @@ func (r rollout) judge(workload fields) verdict {
 
 func judgeReplicaSet(set fields) verdict { return replicasOf(set).judge(set) }
 
-func judgeDeployment(deployment fields) verdict {
+func rolloutOf(deployment fields) rollout {
 	counts := replicasOf(deployment)
+	counts.mustUpdate = counts.wanted
+	return counts
+}
+
+func judgeDeployment(deployment fields) verdict {
+	counts := rolloutOf(deployment)
 	if deployment.flag("spec.paused") {
 		return ready("is paused, with %d of %d ready", counts.ready, counts.wanted)
 	}
-	counts.mustUpdate = counts.wanted
 	result := counts.judge(deployment)
 	progress := deployment.condition("Progressing")
 	if result.state == Waiting && !unobserved(deployment) && progress.reason == "ProgressDeadlineExceeded" {
-		return failed("%s; %s", progress.why(), result.message)
+		return failed("%s; %s", strings.TrimSuffix(progress.why(), "."), result.message)
 	}
 	return result
 }
@@ -93,9 +98,7 @@ func consultRollout(ctx context.Context, reader *reader, deployment fields, pure
 	if set != nil && set.GetAnnotations()[revisionAnnotation] == deployment.child("metadata.annotations")[revisionAnnotation] {
 		return pure
 	}
-	counts := replicasOf(deployment)
-	counts.mustUpdate = counts.wanted
-	return counts.judge(deployment)
+	return rolloutOf(deployment).judge(deployment)
 }
 
 func judgeStatefulSet(set fields) verdict {
