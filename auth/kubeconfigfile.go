@@ -88,7 +88,7 @@ func decodeDocument(source property, data []byte, what string, into any) error {
 	if err != nil {
 		return source.invalid("is not UTF-8 or UTF-16 text")
 	}
-	asJSON := []byte(text)
+	asJSON := text
 	if !json.Valid(asJSON) {
 		if asJSON, err = yaml.YAMLToJSON(skipEmptyDocuments(string(text))); err != nil {
 			var line int
