@@ -12,6 +12,11 @@ const loopback = "127.0.0.1"
 // IP of a webhook's Service, and the usual 10.96.0.0/12 may be a real network.
 const serviceRange = "198.18.0.0/16"
 
+// etcdProgress keeps the API server's caches current. Before etcd 3.4.31 they cannot ask for
+// that, and a watch of an idle kind from "now" fails with "Too large resource version".
+// It is a variable because an etcd that lacks the setting ignores it, where a flag would be fatal.
+const etcdProgress = "ETCD_EXPERIMENTAL_WATCH_PROGRESS_NOTIFY_INTERVAL=1s"
+
 func loopbackURL(port int) string { return "https://" + loopback + ":" + strconv.Itoa(port) }
 
 func (p *controlPlane) host() string { return loopbackURL(p.ports.api) }

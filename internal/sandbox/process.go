@@ -26,7 +26,7 @@ func startProcess(name, path string, flags []string, logPath string) (*process, 
 	command.Stdout, command.Stderr = log, log
 	command.SysProcAttr = childAttributes()
 	// ETCD_*, proxy and in-cluster variables would override or misdirect the flags.
-	command.Env = []string{"PATH=" + os.Getenv("PATH")}
+	command.Env = []string{"PATH=" + os.Getenv("PATH"), etcdProgress}
 
 	p := &process{name: name, logPath: logPath, command: command, exited: make(chan struct{})}
 	started := make(chan error)

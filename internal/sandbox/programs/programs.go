@@ -2,11 +2,15 @@
 package programs
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/version"
@@ -24,51 +28,120 @@ const (
 	Kubectl           = "kubectl"
 )
 
-var names = []string{Etcd, APIServer, ControllerManager, Scheduler, Kubectl}
+// names starts with the API server, whose release the others must share.
+var names = []string{APIServer, ControllerManager, Scheduler, Kubectl, Etcd}
 
 // Set maps the name of each program to its absolute path.
 type Set map[string]string
 
-// Finder says where programs may come from.
+func (s Set) missing() []string {
+	var missing []string
+	for _, name := range names {
+		if s[name] == "" {
+			missing = append(missing, name)
+		}
+	}
+	return missing
+}
+
+// Finder says where programs may come from, in the order in which it tries.
 type Finder struct {
-	// Folders are searched first, in order.
+	// Folders are searched for the programs, and then for a conda installer.
 	Folders []string
-	// Progress is told when an installation starts.
+	// Cache keeps what is installed.
+	Cache string
+	// KubernetesURL and EtcdURL are the roots of the projects' official releases.
+	KubernetesURL, EtcdURL string
+	// Progress, if set, is told when an installation starts.
 	Progress io.Writer
 }
 
 // NewFinder returns the Finder that the environment describes.
 func NewFinder(getenv func(string) string, progress io.Writer) Finder {
-	return Finder{Folders: append([]string{getenv("KUBEBUILDER_ASSETS")}, filepath.SplitList(getenv("PATH"))...), Progress: progress}
+	f := Finder{
+		Folders:       append([]string{getenv("KUBEBUILDER_ASSETS")}, filepath.SplitList(getenv("PATH"))...),
+		KubernetesURL: "https://dl.k8s.io/release",
+		EtcdURL:       "https://github.com/etcd-io/etcd/releases/download",
+		Progress:      progress,
+	}
+	if cache, err := os.UserCacheDir(); err == nil {
+		f.Cache = filepath.Join(cache, "cfy-kube", "control-plane")
+	}
+	return f
 }
 
-// Find returns all five programs.
-func (f Finder) Find(_ context.Context, _ string) (Set, error) {
-	set := Set{}
-	for _, name := range names {
-		for _, folder := range f.Folders {
-			if path, err := exec.LookPath(filepath.Join(folder, name)); err == nil && folder != "" && set[name] == "" {
-				set[name] = path
-			}
-		}
-		if set[name] == "" {
-			return nil, fmt.Errorf("%s is in neither KUBEBUILDER_ASSETS nor PATH", name)
-		}
+// Find returns all five programs, for the wanted release; see Matches. It
+// installs that release when the folders lack any of them.
+func (f Finder) Find(ctx context.Context, wanted string) (Set, error) {
+	wanted = strings.TrimPrefix(wanted, "v")
+	if wanted != "" && !regexp.MustCompile(`^\d+\.\d+(\.\d+)?$`).MatchString(wanted) {
+		return nil, fmt.Errorf("%q is not a Kubernetes release; write one like %s", wanted, DefaultVersion)
+	}
+	set := f.search(ctx, wanted)
+	missing := set.missing()
+	if len(missing) == 0 {
+		return set, nil
+	}
+	folder, err := f.install(ctx, cmp.Or(wanted, DefaultVersion))
+	if err != nil {
+		return nil, fmt.Errorf("KUBEBUILDER_ASSETS and PATH lack %s, and installing failed: %w", strings.Join(missing, ", "), err)
+	}
+	// What was found stays, unless it would be paired with an API server of another release.
+	f.Folders = append(append([]string{}, f.Folders...), folder)
+	if set = f.search(ctx, cmp.Or(wanted, DefaultVersion)); len(set.missing()) > 0 {
+		return nil, fmt.Errorf("%s has no working %s; delete it and try again", folder, strings.Join(set.missing(), ", "))
 	}
 	return set, nil
 }
 
-// VersionOf asks a Kubernetes server program for its release.
+// search takes each program from the first folder that has it in a fitting release.
+func (f Finder) search(ctx context.Context, wanted string) Set {
+	set := Set{}
+	for _, name := range names {
+		for _, path := range f.candidates(name) {
+			if name != Etcd {
+				release, err := VersionOf(ctx, path)
+				if err != nil || !Matches(release.String(), wanted) {
+					continue
+				}
+				wanted = fmt.Sprintf("%d.%d", release.Major(), release.Minor())
+			}
+			set[name] = path
+			break
+		}
+	}
+	return set
+}
+
+func (f Finder) candidates(name string) []string {
+	var paths []string
+	for _, folder := range f.Folders {
+		path, err := filepath.Abs(filepath.Join(folder, name))
+		if folder == "" || err != nil {
+			continue
+		}
+		if path, err = exec.LookPath(path); err == nil {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// VersionOf asks a Kubernetes program for its release.
 func VersionOf(ctx context.Context, path string) (*version.Version, error) {
-	out, err := exec.CommandContext(ctx, path, "--version").Output()
-	if err != nil {
-		return nil, fmt.Errorf("%s --version: %w", path, err)
+	args := []string{"--version"}
+	if strings.HasPrefix(filepath.Base(path), Kubectl) {
+		args = []string{"version", "--client"}
 	}
-	release, err := version.ParseGeneric(strings.TrimPrefix(strings.TrimSpace(string(out)), "Kubernetes "))
-	if err != nil {
-		return nil, fmt.Errorf("%s --version: %w", path, err)
+	out, err := exec.CommandContext(ctx, path, args...).Output()
+	found := regexp.MustCompile(`v\d+\.\d+\.\d+`).Find(out)
+	if err == nil && found == nil {
+		err = errors.New("it printed none")
 	}
-	return release, nil
+	if err != nil {
+		return nil, fmt.Errorf("ask %s for its version: %w", path, err)
+	}
+	return version.ParseGeneric(string(found))
 }
 
 // Matches reports whether a release such as "1.34.3" is the wanted one: "1.34.3", "1.34", or "" for any.

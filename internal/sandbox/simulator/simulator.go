@@ -107,7 +107,8 @@ func (s *simulator) follow(ctx context.Context, kind resource, handle handler) {
 }
 
 func (s *simulator) watchOnce(ctx context.Context, kind resource, handle handler) error {
-	watcher, err := s.client.Resource(kind).Watch(ctx, metav1.ListOptions{})
+	// "0" starts from the server's cache, without waiting for it to catch up with etcd.
+	watcher, err := s.client.Resource(kind).Watch(ctx, metav1.ListOptions{ResourceVersion: "0"})
 	if err != nil {
 		return err
 	}
