@@ -137,7 +137,7 @@ func normalizeField(parent map[string]any, prefix, field string) error {
 		err = checkLabels(child(parent, field), prefix+"metadata.")
 	case field == "containers", field == "initContainers":
 		err = checkEnvironments(value, prefix+field)
-	case (field == "matchLabels" || field == "nodeSelector") && text(parent, field) == "" && child(parent, field)["nodeSelectorTerms"] == nil:
+	case (field == "matchLabels" || field == "nodeSelector") && child(parent, field) != nil && child(parent, field)["nodeSelectorTerms"] == nil:
 		_, err = stringMap(parent, prefix, field)
 	}
 	if err != nil {
