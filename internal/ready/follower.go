@@ -85,7 +85,7 @@ func (f *follower) run(ctx context.Context) error {
 		err := f.round(ctx)
 		switch {
 		case ctx.Err() != nil:
-			return nil
+			return nil //nolint:nilerr // The wait is over, and knows why.
 		case err == nil && time.Since(began) > maxPause && !f.polling:
 			pause = 0
 		case err == nil:
@@ -95,8 +95,10 @@ func (f *follower) run(ctx context.Context) error {
 			return err
 		}
 		f.noteOutage(f.own, err)
-		if kube.Sleep(ctx, pause) != nil {
-			break
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(pause):
 		}
 	}
 	return nil

@@ -2,10 +2,13 @@ package ready
 
 import (
 	"fmt"
+	"net/http"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/rest"
 
 	"github.com/cfy-kube/cfy-kube/internal/kube"
 	"github.com/cfy-kube/cfy-kube/internal/sandbox/sandboxtest"
@@ -199,8 +202,23 @@ func TestCustomResources(t *testing.T) {
 	s.patch(definition, `{"spec":{"versions":[`+fmt.Sprintf(version, "v1", false, true)+","+fmt.Sprintf(version, "v2", true, false)+`]}}`)
 	sandboxtest.Await(t, "v1 to be withdrawn", func() bool {
 		_, err := s.Client.Get(t.Context(), widget.Ref)
-		return kube.IsNotServed(err)
+		s.Client.ForgetResources()
+		served, _, _ := s.Client.FindKind(t.Context(), group, "Widget")
+		return kube.IsNotServed(err) && served.Version == "v2"
 	})
+	// Discovery that lags is no proof of absence, whether or not the CRD can be read.
+	for _, config := range []*rest.Config{s.Config, s.Account(t, s.namespace, "get")} {
+		s.connect(config)
+		var lagged atomic.Bool
+		s.intercept = func(request *http.Request) *http.Response {
+			if request.URL.Path == "/apis/"+group && !lagged.Swap(true) {
+				return answer(404, "")
+			}
+			return nil
+		}
+		s.look(WaitGone, widget, Waiting, "still exists")
+	}
+	s.connect(s.Config)
 	wait = s.start(WaitGone, widget).says("still exists")
 	s.startDeleting(definition)
 	require.Equal(t, "v2", wait.ends(Ready).Ref.Version)

@@ -53,15 +53,18 @@ func TestManyObjectsShareAWatchThatReplaysNothingStale(t *testing.T) {
 
 func TestABrokenWatchIsReopened(t *testing.T) {
 	s := newScene(t)
-	faults := []*http.Response{
-		answer(200, `{"type":"ERROR","object":{"apiVersion":"v1","kind":"Status","code":410,"reason":"Expired"}}`),
-		answer(200, ""), answer(410, ""), answer(401, ""), answer(503, ""),
+	faults := []struct {
+		code int
+		body string
+	}{
+		{200, `{"type":"ERROR","object":{"apiVersion":"v1","kind":"Status","code":410,"reason":"Expired"}}`},
+		{200, ""}, {410, ""}, {401, ""}, {503, ""},
 	}
 	var watches atomic.Int32
 	s.intercept = func(request *http.Request) *http.Response {
 		if request.URL.Query().Has("watch") {
 			if count := int(watches.Add(1)); count <= len(faults) {
-				return faults[count-1]
+				return answer(faults[count-1].code, faults[count-1].body)
 			}
 		}
 		return nil
