@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/cfy-kube/cfy-kube/internal/dsltype"
 	"github.com/cfy-kube/cfy-kube/internal/fault"
@@ -96,16 +95,18 @@ func (e *evaluator) evaluateEntries(entries *ordered.Map, self string) (any, err
 	return result, nil
 }
 
-// follow evaluates only what lies at path under root, so that a property may
+// follow evaluates only what lies at ref's path under root, so that a property may
 // refer to its own sibling. It returns errAbsent itself if nothing lies there.
-func (e *evaluator) follow(reference string, root any, path []any, self string) (any, error) {
-	if slices.Contains(e.open, reference) {
-		return nil, fmt.Errorf("functions form a cycle: %s -> %s", strings.Join(e.open, " -> "), reference)
+func (e *evaluator) follow(ref reference, root any, self, owner string) (any, error) {
+	path := ref.path
+	place := owner + " " + pythonText(path)
+	if slices.Contains(e.open, place) {
+		return nil, fmt.Errorf("functions form a cycle through %s", ref.shown)
 	}
 	if len(e.open) >= maxReferences {
 		return nil, fault.Permanent(fault.LimitExceeded, "functions refer to each other more than %d deep", maxReferences)
 	}
-	e.open = append(e.open, reference)
+	e.open = append(e.open, place)
 	defer func() { e.open = e.open[:len(e.open)-1] }()
 	for len(path) > 0 {
 		if _, _, isFunction := dsltype.Function(root); isFunction {

@@ -88,7 +88,7 @@ func (e *evaluator) concat(written any, self string) (any, error) {
 
 // followed is follow with an absent value as an error that no caller mistakes for its own.
 func (e *evaluator) followed(ref reference, root any, self, owner string) (any, error) {
-	value, err := e.follow(owner+" "+pythonText(ref.path), root, ref.path, self)
+	value, err := e.follow(ref, root, self, owner)
 	if errors.Is(err, errAbsent) {
 		return nil, fmt.Errorf("%s: %s has nothing at that path", ref.shown, owner)
 	}
@@ -190,7 +190,7 @@ func (e *evaluator) getAttribute(ref reference, self string) (any, error) {
 			return int64(instance.Index), nil
 		}
 	}
-	value, err := e.follow("node "+node.ID+" "+pythonText(ref.path), node.Properties, ref.path, node.ID)
+	value, err := e.follow(ref, node.Properties, node.ID, "node "+node.ID)
 	switch {
 	case e.rehearsal != nil:
 		return unknown{}, err

@@ -21,9 +21,18 @@ func (l *loader) readInputs() {
 			Required:    l.problems.Bool(item, "required", true),
 			Constraints: l.readConstraints(item.Get("constraints")),
 		}
-		input.Default, input.HasDefault = item.Map().Lookup("default")
+		// As in Cloudify, a null default is none, and a data type may supply one.
+		input.Default = item.Map().Get("default")
 		if input.Default != nil {
-			input.Default = input.check(l.types, item.Get("default"), "the default of input", &l.problems)
+			input.Default = l.types.CheckDefault(input.Type, item.Get("default"), "the default of input", name, &l.problems)
+		} else if l.types.Type(dsltype.DataTypes, input.Type) != nil {
+			var lacking dsltype.Problems
+			fields, _ := l.types.Check(input.Type, item.With(ordered.NewMap()), "input", name, &lacking).(*ordered.Map)
+			if len(lacking) == 0 && fields.Len() > 0 {
+				input.Default = fields
+			}
+		}
+		if input.HasDefault = input.Default != nil; input.HasDefault {
 			l.expressions = append(l.expressions, expression{item: item.Get("default").With(input.Default), self: anyNode})
 		}
 		l.blueprint.Inputs = append(l.blueprint.Inputs, input)
@@ -59,11 +68,11 @@ func (l *loader) keepDataType(name string) {
 }
 
 // check returns a value of the input with its data type's defaults filled in.
-func (i Input) check(types *dsltype.Set, value *dsltype.Item, subject string, problems *dsltype.Problems) any {
+func (i Input) check(types *dsltype.Set, value *dsltype.Item, problems *dsltype.Problems) any {
 	for index, element := range value.Elements() {
-		types.Check(i.ItemType, element, subject, fmt.Sprintf("%s[%d]", i.Name, index), problems)
+		types.Check(i.ItemType, element, "input", fmt.Sprintf("%s[%d]", i.Name, index), problems)
 	}
-	return types.Check(i.Type, value, subject, i.Name, problems)
+	return types.Check(i.Type, value, "input", i.Name, problems)
 }
 
 func (b *Blueprint) inputNames() []string {
@@ -93,12 +102,12 @@ func (b *Blueprint) ResolveInputs(given *ordered.Map) (*ordered.Map, error) {
 	resolved := ordered.NewMap()
 	for _, input := range b.Inputs {
 		value := given.Get(input.Name)
-		switch {
-		case value != nil:
-			value = input.check(types, nowhere.With(value), "input", &problems)
-		case input.HasDefault:
+		if value == nil {
 			value = input.Default
-		case input.Required:
+		}
+		if value != nil {
+			value = input.check(types, nowhere.With(value), &problems)
+		} else if input.Required {
 			problems.Add(nowhere, "input %q is required, and has no value", input.Name)
 			value = unknown{}
 		}

@@ -58,6 +58,12 @@ func (s *Set) Check(typeName string, value *Item, subject, name string, problems
 	return c.value(value, nil, typeName, name)
 }
 
+// CheckDefault is Check for a default, which may leave out required fields.
+func (s *Set) CheckDefault(typeName string, value *Item, subject, name string, problems *Problems) any {
+	c := checker{set: s, problems: problems, subject: subject, partial: true}
+	return c.value(value, nil, typeName, name)
+}
+
 // checker follows Cloudify's parser: a function passes, and so does any value
 // where a string is declared.
 type checker struct {
