@@ -59,6 +59,9 @@ func notString(path string, value any) error {
 	switch value.(type) {
 	case map[string]any, []any:
 		return fmt.Errorf("%s must be a string, found %s", path, ordered.Describe(value))
+	case int64, float64:
+		// 1.0 has become an integer by now, which would puzzle its author.
+		return fmt.Errorf("%s must be a string, found a number; put the value in quotes", path)
 	}
 	return fmt.Errorf("%s must be a string, found %s; put the value in quotes", path, ordered.Describe(value))
 }

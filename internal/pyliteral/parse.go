@@ -58,7 +58,7 @@ func (p *parser) accept(token string) bool {
 
 func (p *parser) value(depth int) (any, error) {
 	p.skipSpace()
-	if depth >= MaxDepth && p.rest != "" && strings.Contains("{[(", p.rest[:1]) {
+	if depth >= MaxDepth && p.rest != "" && strings.ContainsAny(p.rest[:1], "{[(") {
 		return nil, fault.Permanent(fault.LimitExceeded, "the value nests deeper than the limit of %d levels", MaxDepth)
 	}
 	switch {

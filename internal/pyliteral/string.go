@@ -8,7 +8,7 @@ import (
 
 // StartsWithString reports whether text starts with a quote, or with u or r and a quote.
 func StartsWithString(text string) bool {
-	if text != "" && strings.Contains("uUrR", text[:1]) {
+	if text != "" && strings.ContainsAny(text[:1], "uUrR") {
 		text = text[1:]
 	}
 	return text != "" && (text[0] == '\'' || text[0] == '"')

@@ -108,7 +108,7 @@ func (c converter) plain(text string) any {
 		return math.NaN()
 	}
 	switch {
-	case len(text) > maxNumberLength || !strings.Contains("0123456789+-.", text[:1]):
+	case len(text) > maxNumberLength || !strings.ContainsAny(text[:1], "0123456789+-."):
 		return text
 	case c.dialect == Kubernetes:
 		return kubernetesNumber(text)

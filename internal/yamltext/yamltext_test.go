@@ -51,7 +51,7 @@ func TestDialects(t *testing.T) {
 		require.Equal(t, row[1], asJSON(t, row[0], yamltext.Kubernetes))
 		require.Equal(t, row[2], asJSON(t, row[0], yamltext.Cloudify))
 	}
-	require.Equal(t, `[{"a":3,"b":2},12345678901234567890123]`, asJSON(t, "[{a: 1, b: 2, a: 3}, 12345678901234567890123]", yamltext.Cloudify)) //nolint:testifylint // the order is the point
+	require.Equal(t, `[{"a":3,"b":2},12345678901234567890123]`, asJSON(t, "[{a: 1, b: 2, a: 3}, 12345678901234567890123]", yamltext.Cloudify))
 }
 
 func TestScalarsAreReadAsKubectlReadsThem(t *testing.T) {
