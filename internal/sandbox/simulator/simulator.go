@@ -24,7 +24,7 @@ import (
 	"github.com/cfy-kube/cfy-kube/internal/kube"
 )
 
-// Annotation, on a Pod, Service, Ingress or claim, chooses what happens to it.
+// Annotation chooses what happens to a Pod, Service, Ingress or claim.
 const Annotation = "sandbox.cfy-kube.io/simulate"
 
 // Values of Annotation. All but ignore are for Pods.
