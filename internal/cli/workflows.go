@@ -56,6 +56,9 @@ func (a *app) install() *cobra.Command {
 			if options.Blueprint, err = blueprint.Load(path); err != nil {
 				return nil, err
 			}
+			for _, warning := range options.Blueprint.Warnings {
+				_, _ = fmt.Fprintf(a.Stderr, "warning: %s\n", indent(a.clean(warning.String())))
+			}
 			return host.Install(ctx, request, options)
 		})
 	})

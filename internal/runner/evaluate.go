@@ -2,7 +2,6 @@ package runner
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -118,7 +117,12 @@ func (d *deployment) neededValues(node *blueprint.Node, steps []step) []any {
 
 // requireSecrets names every secret that values need and that was not given.
 func (d *deployment) requireSecrets(values []any) error {
-	missing := slices.DeleteFunc(d.Blueprint.Secrets(values, d.resolved), func(name string) bool {
+	var names []string
+	for _, value := range values { // One by one, since an evaluation's size is limited.
+		names = append(names, d.Blueprint.Secrets(value, d.resolved)...)
+	}
+	slices.Sort(names)
+	missing := slices.DeleteFunc(slices.Compact(names), func(name string) bool {
 		_, given := d.secrets[name]
 		return given
 	})
@@ -127,40 +131,6 @@ func (d *deployment) requireSecrets(values []any) error {
 	}
 	return fmt.Errorf("missing secrets: %s; secrets are never stored, so give them with --secret NAME=VALUE or --secrets-file FILE",
 		strings.Join(missing, ", "))
-}
-
-// rehearse finds the functions that are bound to fail, before anything is
-// written. One that reads an attribute may yet succeed, once its node is up.
-func (d *deployment) rehearse(plans [][]step) error {
-	var problems []error
-	try := func(self *instance, what string, value any) {
-		scope, readsState := d.scope(self), false
-		instances := scope.Instances
-		scope.Instances = func(nodeID string) []blueprint.Instance {
-			readsState = true
-			return instances(nodeID)
-		}
-		if _, err := d.Blueprint.Evaluate(value, scope); err != nil && !readsState {
-			problems = append(problems, fmt.Errorf("%s: %w", what, err))
-		}
-	}
-	for i, subject := range d.instances {
-		if subject.snapshot().Index > 0 {
-			continue
-		}
-		for key, value := range subject.node.Properties.All() {
-			try(subject, fmt.Sprintf("%s of node %q", key, subject.node.ID), value)
-		}
-		for _, operation := range plans[i] {
-			for key, value := range operation.Inputs.All() {
-				try(subject, fmt.Sprintf("input %s of %s on node %q", key, operation.name, subject.node.ID), value)
-			}
-		}
-	}
-	for _, output := range d.Blueprint.Outputs {
-		try(nil, fmt.Sprintf("output %q", output.Name), output.Value)
-	}
-	return errors.Join(problems...)
 }
 
 func (d *deployment) outputValues() []any {

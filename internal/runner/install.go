@@ -135,8 +135,5 @@ func (d *deployment) planInstall(inputs []Input) ([][]step, error) {
 			plans[subject.position] = steps
 		}
 	}
-	if err := errors.Join(append(problems, d.requireSecrets(needed))...); err != nil {
-		return nil, err
-	}
-	return plans, d.rehearse(plans)
+	return plans, errors.Join(append(problems, d.requireSecrets(needed))...)
 }
