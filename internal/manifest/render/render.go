@@ -7,6 +7,9 @@ import (
 	"fmt"
 
 	"github.com/cfy-kube/cfy-kube/internal/fault"
+	"github.com/cfy-kube/cfy-kube/internal/manifest/render/jinja"
+	"github.com/cfy-kube/cfy-kube/internal/manifest/render/pongo"
+	"github.com/cfy-kube/cfy-kube/internal/manifest/render/session"
 	"github.com/cfy-kube/cfy-kube/internal/ordered"
 	"github.com/cfy-kube/cfy-kube/internal/yamltext"
 )
@@ -30,12 +33,12 @@ type Options struct {
 // Render returns the text that the template in source stands for. The name
 // appears in errors and warnings.
 func Render(ctx context.Context, name string, source []byte, options Options) ([]byte, error) {
-	var engine func(context.Context, string, string, Options) (string, error)
+	var engine func(*session.Session, string, *ordered.Map) string
 	switch options.Engine {
 	case "", "jinja":
-		engine = renderJinja
+		engine = jinja.Render
 	case "pongo2":
-		engine = renderPongo
+		engine = pongo.Render
 	case "none":
 	default:
 		return nil, fault.Permanent(fault.InvalidProperty, "template_engine is %q; use jinja, pongo2 or none", options.Engine)
@@ -47,7 +50,11 @@ func Render(ctx context.Context, name string, source []byte, options Options) ([
 	if engine == nil || !hasTags(text) {
 		return text, nil
 	}
-	rendered, err := engine(ctx, name, string(text), options)
+	template := string(text)
+	host := session.Host{Strict: options.Strict, Include: options.Include, Warn: options.Warn}
+	rendered, err := session.Run(ctx, name, template, host, func(s *session.Session) string {
+		return engine(s, template, options.Variables)
+	})
 	if err != nil {
 		return nil, err
 	}
