@@ -164,7 +164,7 @@ func splitWords(body string) []string {
 			}
 		case len(body) > 1 && slices.Contains([]string{"==", ">=", "<=", "&&", "||", "!=", "<>"}, body[:2]):
 			size = 2
-		case strings.Contains("()+-*<>/^,.!|:=%[]", body[:1]):
+		case strings.IndexByte("()+-*<>/^,.!|:=%[]", body[0]) >= 0:
 			size = 1
 		default:
 			c, _ := utf8.DecodeRuneInString(body)
