@@ -184,7 +184,7 @@ func (e *execution) callbacks(ctx context.Context, subject *instance, lastMessag
 		Progress: func(progress protocol.Progress) {
 			if progress.Message != "" {
 				*lastMessage = progress.Message
-				e.report(subject, EventProgress, progress.Message)
+				e.report(subject, EventProgress, fmt.Sprintf("%s %d/%d: %s", progress.Phase, progress.Done, progress.Total, progress.Message))
 			}
 		},
 		Checkpoint: func(properties json.RawMessage) error { return e.saveProperties(ctx, subject, properties) },
