@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/cfy-kube/cfy-kube/internal/kube"
 	"github.com/cfy-kube/cfy-kube/internal/sandbox/sandboxtest"
@@ -77,15 +76,12 @@ func newAmbientDeployment(t *testing.T, folder string) *deployment {
 // try runs one command. It returns stdout, and adds both streams to d.printed.
 func (d *deployment) try(args ...string) (string, error) {
 	d.t.Helper()
-	args = append(args, "-d", d.namespace, "--state-dir", filepath.Join(d.home, "state"))
-	if len(d.secrets) > 0 && args[0] != "instances" {
+	args = append(args, "-d", d.namespace, "--state-dir", filepath.Join(d.home, "state"), "--timeout", "2m")
+	if len(d.secrets) > 0 {
 		args = append(args, "--secrets-file", d.jsonFile("secrets.json", d.secrets))
 	}
-	if args[0] != "outputs" && args[0] != "instances" {
-		args = append(args, "--timeout", "2m")
-		if d.ambient {
-			args = append(args, "--kubeconfig", d.cluster.Kubeconfig)
-		}
+	if d.ambient {
+		args = append(args, "--kubeconfig", d.cluster.Kubeconfig)
 	}
 	command := exec.CommandContext(d.t.Context(), sandboxtest.Executable(d.t), args...)
 	command.Dir = d.home
@@ -174,7 +170,7 @@ func (d *deployment) uninstall(args ...string) {
 }
 
 // field follows keys and list indexes into an object.
-func field(t *testing.T, object *unstructured.Unstructured, path ...any) any {
+func field(t *testing.T, object *kube.Object, path ...any) any {
 	t.Helper()
 	var value any = object.Object
 	for _, step := range path {
