@@ -12,6 +12,7 @@ func TestResults(t *testing.T) {
 	t.Parallel()
 	var out strings.Builder
 	require.NoError(t, Serve(t.Context(), strings.NewReader(request("1", "retry", validParams)), &out, Options{}))
+	//nolint:testifylint // JSONEq would ignore the order of keys and round the digits.
 	require.Equal(t, `{"jsonrpc":"2.0","id":1,"result":{"status":"retry","message":"waiting for ***","retry_after":1,`+
 		`"runtime_properties":`+newState+`,"result":{}}}`+"\n", out.String())
 }
@@ -57,6 +58,7 @@ func TestCallbacksAreAnsweredFromBehindQueuedRequests(t *testing.T) {
 	p.send(request("1", "talk", validParams) + request("2", "retry", validParams))
 	checkpoint := p.until("checkpoint")
 	require.Equal(t, "1", string(checkpoint.ID))
+	//nolint:testifylint // JSONEq would ignore the order of keys and round the digits.
 	require.Equal(t, `{"runtime_properties":`+newState+`}`, string(checkpoint.Params))
 	p.send(`{"jsonrpc":"2.0","id":1,"result":null,"error":null}` + "\n")
 	require.Equal(t, "2", string(p.until("get_resource").ID))
