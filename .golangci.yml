@@ -68,6 +68,7 @@ linters:
           list-mode: lax
           files: ["!$test", "**/internal/fault/**", "**/internal/ordered/**", "**/internal/redact/**", "**/internal/yamltext/**", "**/internal/dsltype/**", "**/internal/kube/**", "**/plugin/protocol/**"]
           allow:
+            - github.com/cfy-kube/cfy-kube$
             - github.com/cfy-kube/cfy-kube/internal/fault
             - github.com/cfy-kube/cfy-kube/internal/ordered
             - github.com/cfy-kube/cfy-kube/internal/redact

@@ -67,28 +67,12 @@ func (e *Engine) lookByList(ctx context.Context, group []*Step) ([]*Step, error)
 }
 
 func (e *Engine) lookByName(ctx context.Context, step *Step) error {
-	live, err := e.Client.Get(ctx, step.Ref)
-	if !kube.IsNotServed(err) {
-		step.Live = live
+	ref, live, err := e.Client.Locate(ctx, step.Ref)
+	if err != nil {
 		return err
 	}
-	// The same 404 answers for a deleted CRD and for a retired version, under which the object lives on.
-	served, found, err := e.Client.FindKind(ctx, step.Ref.Group, step.Ref.Kind)
-	if err != nil || !found {
-		step.Live = nil
-		return err
-	}
-	ref := kube.Ref{Resource: served, Namespace: step.Ref.Namespace, Name: step.Ref.Name}
-	if step.Object == nil {
+	if step.Live = live; step.Object == nil {
 		step.Ref = ref
 	}
-	step.Live, err = e.Client.Get(ctx, ref)
-	if kube.IsNotServed(err) {
-		// The kind went away, or has only just come, since its list was read.
-		e.Client.ForgetResources()
-		if _, found, findErr := e.Client.FindKind(ctx, ref.Group, ref.Kind); findErr == nil && !found {
-			return nil
-		}
-	}
-	return err
+	return nil
 }

@@ -128,7 +128,7 @@ func mostTelling(pods []*kube.Object, workload fields) (chosen *kube.Object, res
 			rank = 2
 		}
 		if rank > best {
-			best, chosen, result = rank, pod, verdict{state, own.message}
+			best, chosen, result = rank, pod, verdict{state: state, message: own.message}
 		}
 	}
 	return chosen, result

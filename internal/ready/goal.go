@@ -41,11 +41,11 @@ func (readiness) absent(entry *entry, last fields, replaced bool) verdict {
 				return result
 			}
 		}
-		return ready("was removed, as ttlSecondsAfterFinished allows; its result was not seen")
+		return readyWithCaveat("was removed, as ttlSecondsAfterFinished allows; its result was not seen")
 	case replaced:
-		return verdict{Missing, "was deleted, and another object has its name"}
+		return verdict{state: Missing, message: "was deleted, and another object has its name"}
 	}
-	return verdict{Missing, "does not exist"}
+	return verdict{state: Missing, message: "does not exist"}
 }
 
 func mayVanish(entry *entry, object fields) bool {

@@ -55,6 +55,8 @@ type Status struct {
 	State  State
 	// Message does not repeat the object's name.
 	Message string
+	// Caveat marks a Ready object that is not plainly so, such as a paused Deployment.
+	Caveat bool
 }
 
 // Options tune a wait.

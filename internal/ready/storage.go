@@ -54,7 +54,7 @@ func consultClass(ctx context.Context, reader *reader, claim fields, pure verdic
 	case len(events) > 0:
 		return deferred
 	case kube.IsForbidden(err):
-		return ready("is Pending, and not awaited: the account may not read StorageClass %s, which may bind only once a Pod uses the claim", name)
+		return readyWithCaveat("is Pending, and not awaited: the account may not read StorageClass %s, which may bind only once a Pod uses the claim", name)
 	}
 	return pure
 }

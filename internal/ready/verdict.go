@@ -13,15 +13,21 @@ import (
 type verdict struct {
 	state   State
 	message string
+	// caveat marks a Ready verdict that only spares the user a hang.
+	caveat bool
 }
 
-func ready(format string, args ...any) verdict { return verdict{Ready, fmt.Sprintf(format, args...)} }
+func ready(format string, args ...any) verdict { return verdict{state: Ready, message: fmt.Sprintf(format, args...)} }
+
+func readyWithCaveat(format string, args ...any) verdict {
+	return verdict{state: Ready, message: fmt.Sprintf(format, args...), caveat: true}
+}
 
 func waiting(format string, args ...any) verdict {
-	return verdict{Waiting, fmt.Sprintf(format, args...)}
+	return verdict{state: Waiting, message: fmt.Sprintf(format, args...)}
 }
 
-func failed(format string, args ...any) verdict { return verdict{Failed, fmt.Sprintf(format, args...)} }
+func failed(format string, args ...any) verdict { return verdict{state: Failed, message: fmt.Sprintf(format, args...)} }
 
 // kind is what we know about the readiness of one kind.
 type kind struct {

@@ -175,7 +175,7 @@ func (w *waiter) statuses() []Status {
 		if known.verdict.state == Waiting || known.verdict.state == Failed {
 			message = join("; ", message, known.pod, known.events, known.outage)
 		}
-		statuses[i] = Status{known.ref, known.object, known.verdict.state, message}
+		statuses[i] = Status{known.ref, known.object, known.verdict.state, message, known.verdict.caveat}
 	}
 	return statuses
 }

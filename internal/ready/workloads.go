@@ -70,7 +70,7 @@ func rolloutOf(deployment fields) rollout {
 func judgeDeployment(deployment fields) verdict {
 	counts := rolloutOf(deployment)
 	if deployment.flag("spec.paused") {
-		return ready("is paused, with %d of %d ready", counts.ready, counts.wanted)
+		return readyWithCaveat("is paused, with %d of %d ready", counts.ready, counts.wanted)
 	}
 	result := counts.judge(deployment)
 	progress := deployment.condition("Progressing")
@@ -137,7 +137,7 @@ func judgeJob(job fields) verdict {
 	case job.condition("Complete").is("True"):
 		return ready("is complete")
 	case job.flag("spec.suspend"):
-		return ready("is suspended")
+		return readyWithCaveat("is suspended")
 	}
 	return waiting("is not complete: %d active, %d succeeded, %d failed",
 		job.number("status.active"), job.number("status.succeeded"), job.number("status.failed"))

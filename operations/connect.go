@@ -1,0 +1,146 @@
+package operations
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/pem"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/cfy-kube/cfy-kube/auth"
+	"github.com/cfy-kube/cfy-kube/internal/apply"
+	"github.com/cfy-kube/cfy-kube/internal/dsltype"
+	"github.com/cfy-kube/cfy-kube/internal/fault"
+	"github.com/cfy-kube/cfy-kube/internal/kube"
+	"github.com/cfy-kube/cfy-kube/internal/ordered"
+	"github.com/cfy-kube/cfy-kube/internal/state"
+)
+
+// connect builds the client, and makes sure that it leads to the cluster of the inventory.
+func (r *run) connect(ctx context.Context) error {
+	settings, err := r.connectionSettings()
+	if err != nil {
+		return err
+	}
+	config, err := auth.RESTConfig(ctx, settings, auth.Host{
+		ReadBlueprintFile: r.readBlueprintFile,
+		Ambient:           r.params.Host.AmbientCredentials,
+		Getenv:            r.host.Getenv,
+		Secret:            r.redactor.Add,
+		Debug:             r.report.debug,
+		Warn:              r.report.warn,
+	})
+	if err != nil {
+		return err
+	}
+	if r.client, err = kube.New(config, kube.Options{Warn: r.report.warn}); err != nil {
+		return err
+	}
+	r.engine = &apply.Engine{
+		Client:      r.client,
+		Holder:      apply.NewHolder(r.params.Tenant, r.params.DeploymentID, r.params.Instance.ID),
+		Policy:      r.node.policy,
+		Concurrency: r.node.concurrency,
+		Until:       r.until,
+		Report:      r.report,
+	}
+	return r.checkCluster(ctx, clusterOf(config))
+}
+
+// connectionSettings takes the last related Master's properties, or else client_config.
+func (r *run) connectionSettings() (auth.Settings, error) {
+	types, err := dsltype.Plugin()
+	if err != nil {
+		return auth.Settings{}, err
+	}
+	connection, property := r.node.properties.Child("client_config"), "client_config"
+	for _, relationship := range slices.Backward(r.params.Relationships) {
+		if master := relationship.Target.Node; slices.Contains(hierarchyOf(types, master), masterType) {
+			if _, connection, err = completed(master, []string{"configuration", "authentication"}); err != nil {
+				return auth.Settings{}, err
+			}
+			property = master.ID
+			break
+		}
+	}
+	return auth.Settings{
+		Configuration:  plainMap(connection.Child("configuration")),
+		Authentication: plainMap(connection.Child("authentication")),
+		Property:       property,
+	}, nil
+}
+
+func plainMap(value *ordered.Map) map[string]any {
+	plain, _ := ordered.Plain(value).(map[string]any)
+	return plain
+}
+
+func clusterOf(config *rest.Config) state.Cluster {
+	cluster := state.Cluster{Server: strings.TrimRight(config.Host, "/")}
+	if server, err := url.Parse(cluster.Server); err == nil {
+		server.User = nil
+		cluster.Server = server.String()
+	}
+	// Hashing the certificates, not their text, lets the file's spelling change.
+	digest := sha256.New()
+	for block, rest := pem.Decode(config.CAData); block != nil; block, rest = pem.Decode(rest) {
+		digest.Write(block.Bytes)
+		cluster.CA = fmt.Sprintf("%x", digest.Sum(nil)[:16])
+	}
+	return cluster
+}
+
+// checkCluster guards against a 404 from the wrong cluster, which would orphan everything.
+func (r *run) checkCluster(ctx context.Context, cluster state.Cluster) error {
+	recorded := r.state.Cluster()
+	held := slices.DeleteFunc(r.state.Records(), func(record state.Record) bool { return !record.Held })
+	if recorded != cluster && recorded.Server != "" && len(held) > 0 {
+		same, err := r.findsAny(ctx, held)
+		if err != nil {
+			return err
+		}
+		if !same {
+			err = fault.Permanent(fault.ClusterChanged,
+				"the objects were installed at %s, and the connection now leads to %s, where none of them is; restore the connection, "+
+					"or give the input `forget: true` to drop their records and leave them where they are", recorded.Server, describeMove(recorded, cluster))
+			if !r.mayForget() {
+				return err
+			}
+			r.forget(err)
+		}
+	}
+	r.state.SetCluster(cluster)
+	return nil
+}
+
+func describeMove(from, to state.Cluster) string {
+	if from.Server == to.Server {
+		return "a server with another certificate authority"
+	}
+	return to.Server
+}
+
+func (r *run) findsAny(ctx context.Context, records []state.Record) (bool, error) {
+	steps, err := r.engine.Look(ctx, recordedItems(records))
+	return slices.ContainsFunc(steps, func(step *apply.Step) bool {
+		if step.Live == nil {
+			return false
+		}
+		return step.Live.GetUID() == step.Memory.UID || step.Memory.UID == "" && r.engine.Holder.Holds(step.Live, step.Memory)
+	}), err
+}
+
+func (r *run) mayForget() bool { return r.node.inputs.Get("forget") == true }
+
+func (r *run) forget(cause error) {
+	for _, record := range r.state.Records() {
+		if record.Held {
+			r.report.Warn("forgetting %s, which may still exist at %s (%s)", record.Ref(), r.state.Cluster().Server, fault.Of(cause).Reason)
+		}
+		r.state.Drop(record.Ref().ID())
+	}
+}

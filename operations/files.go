@@ -1,0 +1,167 @@
+package operations
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/cfy-kube/cfy-kube/internal/dsltype"
+	"github.com/cfy-kube/cfy-kube/internal/fault"
+	"github.com/cfy-kube/cfy-kube/internal/manifest"
+	"github.com/cfy-kube/cfy-kube/internal/manifest/render"
+	"github.com/cfy-kube/cfy-kube/internal/ordered"
+)
+
+// fileSource is the property `file`, or one entry of `files`.
+type fileSource struct {
+	path      string
+	variables *ordered.Map
+	engine    string
+	strict    bool
+}
+
+// fileSources also reports whether they came as a list.
+func (n *node) fileSources() (sources []fileSource, listed bool, err error) {
+	listed = n.inputs.Get("files") != nil || n.inputs.Get("file") == nil && n.is("MultipleFileDefinedResources")
+	if !listed {
+		source, err := readFileSource("file", n.value("file"))
+		return []fileSource{source}, false, err
+	}
+	entries, _ := n.value("files").([]any)
+	if len(entries) == 0 {
+		return nil, true, invalidProperty("files", "must be a list of at least one entry, each with a resource_path")
+	}
+	for i, entry := range entries {
+		source, err := readFileSource(fmt.Sprintf("files[%d]", i), entry)
+		if err != nil {
+			return nil, true, err
+		}
+		sources = append(sources, source)
+	}
+	return sources, true, nil
+}
+
+// readFileSource checks the entry itself, since plugin.yaml can type neither a list's entries nor inputs.
+func readFileSource(property string, value any) (fileSource, error) {
+	if path, isPath := value.(string); isPath && path != "" {
+		return fileSource{path: path}, nil
+	}
+	entry, _ := value.(*ordered.Map)
+	source := fileSource{
+		path:      entry.Text("resource_path"),
+		variables: entry.Child("template_variables"),
+		engine:    entry.Text("template_engine"),
+		strict:    entry.Get("strict_variables") == true,
+	}
+	kinds := map[string]string{
+		"resource_path": "a string", "target_path": "a string", "template_variables": "a map",
+		"template_engine": "a string", "strict_variables": "a boolean",
+	}
+	for key, given := range entry.All() {
+		want, known := kinds[key]
+		if !known {
+			return source, invalidProperty(property, "has no key %q%s", key, dsltype.Suggest(key, slices.Sorted(maps.Keys(kinds))))
+		}
+		if given != nil && given != "" && ordered.Describe(given) != want {
+			return source, invalidProperty(property+"."+key, "must be %s, not %s", want, ordered.Describe(given))
+		}
+	}
+	if source.path == "" {
+		return source, invalidProperty(property+".resource_path", "is required: the file's path in the blueprint")
+	}
+	if _, taken := source.variables.Lookup("ctx"); taken {
+		return source, invalidProperty(property+".template_variables", "may not define ctx, which holds the operation's context; rename it")
+	}
+	return source, nil
+}
+
+func (r *run) fileDocuments(ctx context.Context) ([]document, error) {
+	sources, listed, err := r.node.fileSources()
+	if err != nil {
+		return nil, err
+	}
+	templateContext, err := r.templateContext()
+	if err != nil {
+		return nil, err
+	}
+	var documents []document
+	uses := map[string]int{}
+	for _, source := range sources {
+		loaded, err := r.loadFile(ctx, source, templateContext)
+		if err != nil {
+			return nil, err
+		}
+		// One template may be listed twice, with other variables; each object needs its own key.
+		earlier := uses[source.path]
+		for i := range loaded {
+			loaded[i].Index += earlier
+		}
+		uses[source.path] += len(loaded)
+		documents = append(documents, keyed(source.path, loaded, listed && earlier == 0)...)
+		if len(documents) > manifest.MaxObjects {
+			return nil, fault.Permanent(fault.LimitExceeded, "files holds more than the limit of %d objects; split the node", manifest.MaxObjects)
+		}
+	}
+	if len(documents) == 0 {
+		return nil, fault.Permanent(fault.InvalidDefinition, "%s holds no object once it is rendered; check its conditions and template_variables", sources[0].path)
+	}
+	return documents, nil
+}
+
+func (r *run) loadFile(ctx context.Context, source fileSource, templateContext *ordered.Map) ([]manifest.Document, error) {
+	content, err := r.readBlueprintFile(ctx, source.path)
+	if err != nil {
+		return nil, err
+	}
+	variables, _ := ordered.Clone(source.variables).(*ordered.Map)
+	variables.Set("ctx", templateContext)
+	rendered, err := render.Render(ctx, source.path, content, render.Options{
+		Engine:    source.engine,
+		Variables: variables,
+		Strict:    source.strict,
+		Include:   func(path string) ([]byte, error) { return r.readBlueprintFile(ctx, path) },
+		Warn:      r.report.warn,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return manifest.Decode(source.path, rendered)
+}
+
+// templateContext is a template's `ctx`: Cloudify's context, as data.
+func (r *run) templateContext() (*ordered.Map, error) {
+	foreign, err := r.state.Foreign()
+	if err != nil {
+		return nil, err
+	}
+	runtimeProperties, err := ordered.DecodeMap(foreign)
+	if err != nil {
+		return nil, fault.Permanent(fault.InvalidParams, "instance.runtime_properties: %w", err)
+	}
+	hierarchy := make([]any, len(r.node.hierarchy))
+	for i, name := range r.node.hierarchy {
+		hierarchy[i] = name
+	}
+	node := r.params.Node
+	templateContext, _ := ordered.FromPlain(map[string]any{
+		"deployment":  map[string]any{"id": r.params.DeploymentID},
+		"node":        map[string]any{"id": node.ID, "name": node.ID, "type": node.Type, "type_hierarchy": hierarchy, "properties": r.node.properties},
+		"instance":    map[string]any{"id": r.params.Instance.ID, "runtime_properties": runtimeProperties},
+		"tenant_name": r.params.Tenant,
+	}).(*ordered.Map)
+	return templateContext, nil
+}
+
+func (r *run) readBlueprintFile(ctx context.Context, path string) ([]byte, error) {
+	if !r.params.Host.GetResource {
+		if r.params.BlueprintDir == "" {
+			return nil, fault.Permanent(fault.FileNotFound, "%s cannot be read: the host sent no blueprint_dir, and does not serve get_resource", path)
+		}
+		return manifest.ReadFile(r.params.BlueprintDir, path)
+	}
+	if err := manifest.CheckPath(path); err != nil {
+		return nil, err
+	}
+	return r.host.GetResource(ctx, path)
+}

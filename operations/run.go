@@ -1,0 +1,98 @@
+package operations
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/cfy-kube/cfy-kube/internal/apply"
+	"github.com/cfy-kube/cfy-kube/internal/fault"
+	"github.com/cfy-kube/cfy-kube/internal/kube"
+	"github.com/cfy-kube/cfy-kube/internal/state"
+	"github.com/cfy-kube/cfy-kube/plugin/protocol"
+)
+
+const retryAfter = time.Second
+
+// run is one operation in progress.
+type run struct {
+	*Call
+	report reporter
+	node   *node
+	state  *state.State
+	// client and engine are there after connect.
+	client *kube.Client
+	engine *apply.Engine
+	// until ends this call's waiting, and deadline that of all its retries; zero if there is none.
+	until, deadline time.Time
+	outcome         Outcome
+}
+
+// operation describes how one kind of operation is run.
+type operation struct {
+	name string
+	// readOnly leaves the runtime properties exactly as they came.
+	readOnly bool
+	// needs names the only properties that must be valid; nil means all.
+	needs []string
+	body  func(*run, context.Context) error
+}
+
+func (o operation) perform(ctx context.Context, call *Call) (Outcome, error) {
+	current, err := state.Open(call.params.Instance.RuntimeProperties)
+	if err != nil {
+		return Outcome{}, err
+	}
+	if !o.readOnly {
+		call.publish(current)
+	}
+	r := &run{Call: call, report: reporter{call}, state: current}
+	if r.node, err = readNode(call.params, o.needs); err != nil {
+		return Outcome{}, err
+	}
+	r.startClock(o.name)
+	defer func() {
+		if r.client != nil {
+			r.client.Close()
+		}
+	}()
+	return r.conclude(o.body(r, ctx))
+}
+
+func (r *run) startClock(name string) {
+	now, wait := time.Now(), float64(protocol.DefaultWaitSeconds)
+	if given := r.params.Host.WaitSeconds; given != nil {
+		wait = *given
+	}
+	r.until = now.Add(seconds(wait))
+	if r.node.timeout > 0 {
+		r.deadline = r.state.StartClock(name, r.params.RetryNumber > 0, now).Add(r.node.timeout)
+		if r.deadline.Before(r.until) {
+			r.until = r.deadline
+		}
+	}
+}
+
+// seconds caps a number of seconds well short of overflowing a Duration.
+func seconds(count float64) time.Duration {
+	const tenYears = 10 * 365 * 24 * 3600
+	return time.Duration(max(0, min(count, tenYears)) * float64(time.Second))
+}
+
+// conclude turns an unfinished wait into a retry or, past the node's timeout, a failure.
+func (r *run) conclude(err error) (Outcome, error) {
+	_, pending := errors.AsType[*apply.Pending](err)
+	waiting := pending || fault.Is(err, fault.WebhookUnavailable) || fault.Is(err, fault.Terminating)
+	switch {
+	case waiting && !r.deadline.IsZero() && !time.Now().Before(r.deadline):
+		err = fault.Permanent(fault.WaitTimeout, "gave up after the node's timeout of %s: %v", r.node.timeout, err)
+	case pending:
+		r.outcome.Retry, r.outcome.RetryAfter, r.outcome.Message = true, retryAfter, r.Redact(err.Error())
+		return r.outcome, nil
+	case err != nil && fault.Of(err).Retryable:
+		return Outcome{}, err
+	}
+	r.state.StopClock()
+	r.outcome.Message = r.Redact(r.outcome.Message)
+	return r.outcome, err
+}
