@@ -16,7 +16,7 @@ import (
 func Delete(ctx context.Context, call *Call) (Outcome, error) {
 	// A mistake in the definition must not strand the objects.
 	needs := []string{"client_config", "options", "use_external_resource", "timeout", "concurrency"}
-	return operation{name: "delete", needs: needs, body: (*run).delete}.perform(ctx, call)
+	return operation{name: "delete", needs: needs, excuse: (*run).excuseDefinition, body: (*run).delete}.perform(ctx, call)
 }
 
 func (r *run) delete(ctx context.Context) error {
@@ -26,7 +26,7 @@ func (r *run) delete(ctx context.Context) error {
 		r.forget(err)
 		return nil
 	}
-	if err != nil {
+	if err != nil || len(steps) == 0 {
 		return err
 	}
 	return r.remove(ctx, steps)
@@ -105,7 +105,7 @@ func (r *run) documentsForDeletion(ctx context.Context) ([]document, error) {
 // excuseDefinition lets an uninstall follow an install that failed on the same mistake, before any write.
 func (r *run) excuseDefinition(err error) error {
 	mistakes := []fault.Reason{fault.InvalidProperty, fault.InvalidDefinition, fault.InvalidTemplate, fault.FileNotFound, fault.LimitExceeded}
-	if !slices.Contains(mistakes, fault.Of(err).Reason) {
+	if len(r.state.Records()) > 0 || !slices.Contains(mistakes, fault.Of(err).Reason) {
 		return err
 	}
 	r.report.Warn("nothing is recorded, and the definition cannot be read, so nothing was deleted: %v", err)

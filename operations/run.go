@@ -35,7 +35,9 @@ type operation struct {
 	readOnly bool
 	// needs names the only properties that must be valid; nil means all.
 	needs []string
-	body  func(*run, context.Context) error
+	// excuse, if set, has the last word on properties that cannot be read.
+	excuse func(*run, error) error
+	body   func(*run, context.Context) error
 }
 
 func (o operation) perform(ctx context.Context, call *Call) (Outcome, error) {
@@ -48,6 +50,9 @@ func (o operation) perform(ctx context.Context, call *Call) (Outcome, error) {
 	}
 	r := &run{Call: call, report: reporter{call}, state: current}
 	if r.node, err = readNode(call.params, o.needs); err != nil {
+		if o.excuse != nil {
+			err = o.excuse(r, err)
+		}
 		return Outcome{}, err
 	}
 	r.startClock(o.name)

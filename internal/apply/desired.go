@@ -2,7 +2,6 @@ package apply
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"strings"
 
@@ -80,14 +79,9 @@ func (e *Engine) applyTo(ctx context.Context, step *Step, write kube.Write) (*ku
 
 // createFrom creates the step's object, unless the name is taken.
 func (e *Engine) createFrom(ctx context.Context, step *Step, dryRun bool) (*kube.Object, error) {
-	created, err := sendDesired(e.desired(step), func(object map[string]any) (*kube.Object, error) {
+	return sendDesired(e.desired(step), func(object map[string]any) (*kube.Object, error) {
 		return e.Client.Create(ctx, step.Ref, object, kube.Write{Manager: e.Holder.manager(), DryRun: dryRun})
 	})
-	// The server does not say which verb an apply that creates was refused for.
-	if kube.IsForbidden(err) && strings.HasSuffix(strings.TrimSpace(err.Error()), "is forbidden:") {
-		err = fmt.Errorf("%w the account needs the verb \"create\" on %s", err, step.Ref.Plural)
-	}
-	return created, err
 }
 
 // sendDesired sends an object again without the empty spec that a node type may
