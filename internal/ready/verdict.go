@@ -17,7 +17,9 @@ type verdict struct {
 	caveat bool
 }
 
-func ready(format string, args ...any) verdict { return verdict{state: Ready, message: fmt.Sprintf(format, args...)} }
+func ready(format string, args ...any) verdict {
+	return verdict{state: Ready, message: fmt.Sprintf(format, args...)}
+}
 
 func readyWithCaveat(format string, args ...any) verdict {
 	return verdict{state: Ready, message: fmt.Sprintf(format, args...), caveat: true}
@@ -27,7 +29,9 @@ func waiting(format string, args ...any) verdict {
 	return verdict{state: Waiting, message: fmt.Sprintf(format, args...)}
 }
 
-func failed(format string, args ...any) verdict { return verdict{state: Failed, message: fmt.Sprintf(format, args...)} }
+func failed(format string, args ...any) verdict {
+	return verdict{state: Failed, message: fmt.Sprintf(format, args...)}
+}
 
 // kind is what we know about the readiness of one kind.
 type kind struct {
