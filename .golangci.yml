@@ -26,6 +26,8 @@ linters:
     - unparam
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - {path: _test\.go, linters: [unparam]}
   settings:
     nolintlint:
       require-explanation: true

@@ -75,11 +75,12 @@ func (s fieldSet) removeUndeclared(live, desired any, theirs fieldSet) any {
 		wanted, declared := member(desired, key)
 		theirChild, shared := theirs.child(key)
 		_, ownsItself := child["."]
-		if !declared && !shared && (len(child) == 0 || ownsItself) {
+		switch {
+		case !declared && !shared && (len(child) == 0 || ownsItself):
 			live = withMember(live, key, nil)
-		} else if !child.isLeaf() {
+		case !child.isLeaf():
 			live = withMember(live, key, child.removeUndeclared(current, wanted, theirChild))
-		} else if declared && len(child) == 0 && !isEmptyMap(wanted) {
+		case declared && len(child) == 0 && !isEmptyMap(wanted):
 			// An atomic map or list is replaced, never merged.
 			live = withMember(live, key, wanted)
 		}

@@ -174,8 +174,7 @@ func (e *Engine) warnIfDifferent(ctx context.Context, step *Step) error {
 	case isRace(err), err != nil && ctx.Err() != nil:
 		return err
 	case err != nil:
-		// Using an object needs no right to write it, which a dry run does.
-		return nil
+		return nil //nolint:nilerr // using an object needs no right to write it, which a dry run does
 	default:
 		differences := differencesOf(step.Live, predicted)
 		if len(differences) == 0 || predicted.GetResourceVersion() != step.Live.GetResourceVersion() {

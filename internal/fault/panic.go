@@ -6,7 +6,7 @@ import (
 	"runtime/debug"
 )
 
-// Recover, when deferred, turns a panic into an Internal error in *err. Every
+// Recover turns a panic into an Internal error in *err, when deferred. Every
 // goroutine that does an operation's work needs it: a panic elsewhere would
 // end the process before the state is returned.
 func Recover(err *error) {

@@ -65,7 +65,7 @@ func (s *State) Put(record Record) {
 	s.put(record)
 }
 
-func (s *State) put(record Record) *entry {
+func (s *State) put(record Record) {
 	id := record.Ref().ID()
 	current, known := s.entries[id]
 	if !known {
@@ -81,7 +81,6 @@ func (s *State) put(record Record) *entry {
 		}
 		s.byKey[record.Key] = current
 	}
-	return current
 }
 
 // Show sets what the `kubernetes` property shows of a recorded object; nil for nothing.
