@@ -160,12 +160,15 @@ func TestStableKindsNeedNoRequest(t *testing.T) {
 func TestAnOldServerGetsItsOwnVersion(t *testing.T) {
 	t.Parallel()
 	resolver := stub(t, func(w http.ResponseWriter, request *http.Request) {
-		if request.URL.Path != "/apis/extensions/v1beta1" {
-			http.NotFound(w, request)
-			return
-		}
 		w.Header().Set("Content-Type", "application/json")
-		_, _ = w.Write([]byte(`{"resources": [{"name": "ingresses", "kind": "Ingress", "namespaced": true}]}`))
+		switch request.URL.Path {
+		case "/apis":
+			_, _ = w.Write([]byte(`{"kind": "APIGroupList"}`))
+		case "/apis/extensions/v1beta1":
+			_, _ = w.Write([]byte(`{"kind": "APIResourceList", "resources": [{"name": "ingresses", "kind": "Ingress", "namespaced": true}]}`))
+		default:
+			http.NotFound(w, request)
+		}
 	})
 	for _, apiVersion := range []string{"v1", extensions} {
 		require.Equal(t, "extensions/v1beta1 ingresses true", outcome(t, resolver, "{kind: Ingress, apiVersion: "+apiVersion+"}", Hints{}))

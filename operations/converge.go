@@ -45,10 +45,12 @@ func (r *run) targets(steps []*apply.Step, all bool) []ready.Target {
 	var targets []ready.Target
 	for _, step := range steps {
 		named := slices.ContainsFunc(r.node.rules, func(rule ready.Rule) bool { return rule.Matches(step.Ref) })
-		if !all && !named {
+		// Blueprints read the token from the runtime properties right after.
+		judged := all || ready.IsTokenSecret(step.Live)
+		if !judged && !named {
 			continue
 		}
-		target := ready.Target{Ref: step.Ref, Object: step.Live, Rules: r.node.rules, RulesOnly: !all, MayVanish: step.Ran}
+		target := ready.Target{Ref: step.Ref, Object: step.Live, Rules: r.node.rules, RulesOnly: !judged, MayVanish: step.Ran}
 		if step.Live != nil {
 			target.UID = step.Live.GetUID()
 		}
@@ -72,6 +74,11 @@ func (r *run) awaitReadiness(ctx context.Context, targets []ready.Target) error 
 	for i, status := range statuses {
 		if status.Object != nil && status.Object != targets[i].Object {
 			r.show(status.Ref, status.Object)
+		}
+		if record, known := r.state.Find(status.Ref.ID()); known && status.State == ready.Failed && record.Ran != "" {
+			// Once it has vanished, a failed Job must not pass for one that ran.
+			record.Ran = ""
+			r.state.Put(record)
 		}
 		if status.State == ready.Ready && status.Caveat {
 			r.report.Warn("%s: %s", status.Ref, status.Message)

@@ -192,6 +192,9 @@ func TestALargeBatch(t *testing.T) {
 	const many = "{% for i in range(60) %}\n---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: c{{ i }} }\n{% endfor %}"
 	w.Create(t, w.namespace, configMap("c7", "theirs: x"))
 	w.node(many, strings.Replace(configMap("z", "k: v"), "\ndata", "\ndta", 1)).Refuses("create", "Invalid")
+	w.node(many, configMap("Bad_Name", "")).Refuses("create", "Invalid")
+	w.node(many, configMap("z", "'bad key': v")).Refuses("create", "Invalid")
+	w.node(many, inNamespace("absent", configMap("z", ""))).Refuses("create", "NotFound")
 	require.Nil(t, w.get("ConfigMap", "c0"))
 
 	node := w.node(many)

@@ -58,7 +58,7 @@ func (r *run) remove(ctx context.Context, steps []*apply.Step) error {
 func (r *run) planDeletion(ctx context.Context) ([]*apply.Step, error) {
 	recorded := len(r.state.Records()) > 0
 	// Blueprints also map delete to another operation, to remove only what its inputs name.
-	partial := r.node.fromInputs && r.node.policy.SiblingsStay
+	partial := r.node.fromInputs && r.params.WorkflowID != "uninstall"
 	var documents []document
 	// A host without checkpoints may have lost the end of the inventory to a kill.
 	if !recorded || partial || !r.params.Host.Checkpoint {
@@ -108,6 +108,7 @@ func (r *run) excuseDefinition(err error) error {
 	if len(r.state.Records()) > 0 || !slices.Contains(mistakes, fault.Of(err).Reason) {
 		return err
 	}
+	r.reportChanges(nil)
 	r.report.Warn("nothing is recorded, and the definition cannot be read, so nothing was deleted: %v", err)
 	return nil
 }
@@ -126,6 +127,7 @@ func (r *run) namedByInputs(records []state.Record, objects []wanted) []state.Re
 		fromFile := slices.ContainsFunc(sources, func(source fileSource) bool {
 			return record.Key == source.path || strings.HasPrefix(record.Key, source.path+"#")
 		})
-		return !fromFile && !defined[record.Ref().ID()]
+		inline := !r.node.usesFiles() && record.FromInputs && record.Key == state.InlineKey && r.params.WorkflowID == ""
+		return !fromFile && !inline && !defined[record.Ref().ID()]
 	})
 }

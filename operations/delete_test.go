@@ -140,7 +140,6 @@ func TestARecreatedNameIsLeftAlone(t *testing.T) {
 func TestDeleteMappedToAnotherOperationTakesOnlyItsInput(t *testing.T) {
 	w := newWorld(t)
 	node := w.node(configMap("stays", "")).Write("probe.yaml", configMap("probe", ""))
-	node.Params.WorkflowID = "install"
 	node.Done("create")
 	node.Input("file: {resource_path: probe.yaml}").Done("create")
 	require.Equal(t, map[string]string{"ConfigMap/probe": "delete"}, hosttest.Actions(node.Done("delete")))

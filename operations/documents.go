@@ -184,6 +184,9 @@ func (r *run) changesInput(name string) (map[string]any, error) {
 	if kind := changes["kind"]; kind != nil && textAt(changes, "kind") == "" {
 		return nil, invalidProperty("inputs."+name+".kind", "must be a string")
 	}
+	if _, isMap := changes["metadata"].(map[string]any); !isMap && changes["metadata"] != nil {
+		return nil, invalidProperty("inputs."+name+".metadata", "must be a map")
+	}
 	return changes, nil
 }
 

@@ -53,7 +53,7 @@ func (o operation) perform(ctx context.Context, call *Call) (Outcome, error) {
 		if o.excuse != nil {
 			err = o.excuse(r, err)
 		}
-		return Outcome{}, err
+		return r.outcome, err
 	}
 	r.startClock(o.name)
 	defer func() {

@@ -75,3 +75,22 @@ func TestCheckStatus(t *testing.T) {
 	require.Equal(t, installed, node.State())
 	require.Nil(t, w.get("ConfigMap", "a"))
 }
+
+func TestAFailedJobThatDeletedItselfIsNoSuccess(t *testing.T) {
+	w := newWorld(t)
+	node := w.node(job("name: j", "ttlSecondsAfterFinished: 1\n  backoffLimit: 0", "fail")).Set("validate_resource_status: true")
+	node.Refuses("create", "ResourceFailed")
+	sandboxtest.Await(t, "the Job to vanish", func() bool { return w.get("Job", "j") == nil })
+	require.False(t, *node.Done("check_status").Result.Healthy)
+	node.Refuses("create", "ResourceFailed")
+}
+
+func TestATokenSecretIsStoredWithItsToken(t *testing.T) {
+	w := newWorld(t)
+	node := w.node(`apiVersion: v1
+kind: Secret
+type: kubernetes.io/service-account-token
+metadata: {name: token, annotations: {kubernetes.io/service-account.name: robot}}`, "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: robot}")
+	node.Done("create")
+	require.NotEmpty(t, node.State("kubernetes", "app.yaml#0", "data", "token"))
+}

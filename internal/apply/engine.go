@@ -114,6 +114,8 @@ type Step struct {
 	repair map[string]any
 	// awaitsCRD puts the last word off until the kind's CRD has been written.
 	awaitsCRD bool
+	// lacksNamespace is no refusal in a plan, since another node may make the Namespace first.
+	lacksNamespace bool
 }
 
 // Writes reports whether carrying out the step writes to the cluster.

@@ -27,6 +27,9 @@ func (e *Engine) Execute(ctx context.Context, steps []*Step, done func(*Step)) e
 	if err := FirstRefusal(steps); err != nil {
 		return err
 	}
+	if err := e.awaitNamespaces(ctx, steps); err != nil {
+		return err
+	}
 	var count atomic.Int64
 	for _, stage := range inStages(steps) {
 		err := inParallel(ctx, e.Concurrency, stage, func(step *Step) error {

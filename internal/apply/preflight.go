@@ -2,11 +2,14 @@ package apply
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/cfy-kube/cfy-kube/internal/fault"
 	"github.com/cfy-kube/cfy-kube/internal/field"
@@ -16,6 +19,8 @@ import (
 // Past this many new objects, the server checks only one of each shape, which
 // still finds every misspelt field and wrong type.
 const checkEachUpTo = 32
+
+const maxCronJobName = 52
 
 // preflight has the server check the new objects, so that a mistake in the last
 // document stops the first from being written.
@@ -39,7 +44,8 @@ func (e *Engine) preflight(ctx context.Context, steps []*Step) error {
 	}
 	return inParallel(ctx, e.Concurrency, fresh, func(step *Step) error {
 		_, err := e.createFrom(ctx, step, true)
-		if kube.IsNotFound(err) && step.Ref.Namespace != "" && e.createsNamespace(steps, step.Ref.Namespace) {
+		if kube.IsNotFound(err) && step.Ref.Namespace != "" {
+			step.lacksNamespace = kube.IsGone(err) && !e.createsNamespace(steps, step.Ref.Namespace)
 			_, err = e.createFrom(ctx, movedTo(step, metav1.NamespaceDefault), true)
 			if kube.IsConflict(err) {
 				return nil
@@ -50,6 +56,26 @@ func (e *Engine) preflight(ctx context.Context, steps []*Step) error {
 		}
 		return ctx.Err()
 	})
+}
+
+// awaitNamespaces gives a parallel node a moment to make a missing Namespace, and otherwise stops the first write.
+func (e *Engine) awaitNamespaces(ctx context.Context, steps []*Step) error {
+	until := time.Now().Add(moment)
+	for _, step := range steps {
+		for step.lacksNamespace {
+			_, err := e.createFrom(ctx, step, true)
+			if step.lacksNamespace = kube.IsGone(err); !step.lacksNamespace {
+				break
+			}
+			if time.Now().After(until) {
+				return step.located(err)
+			}
+			if err := kube.Sleep(ctx, longestPause/4); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (e *Engine) createsNamespace(steps []*Step, name string) bool {
@@ -79,7 +105,15 @@ func oneOfEachShape(steps []*Step) []*Step {
 	seen := map[string]bool{}
 	return slices.DeleteFunc(steps, func(step *Step) bool {
 		var shape strings.Builder
-		shape.WriteString(step.Ref.APIVersion() + step.Ref.Kind)
+		name := step.Ref.Name
+		// Kinds differ in the names that they take, but each takes all or none of those that pass the same checks.
+		fmt.Fprint(&shape, step.Ref.Resource, step.Ref.Namespace, validation.IsDNS1123Subdomain(name) == nil,
+			validation.IsDNS1123Label(name) == nil, validation.IsDNS1035Label(name) == nil, len(name) > maxCronJobName)
+		for key := range mapAt(step.Object, field.Keys("data")) {
+			if validation.IsConfigMapKey(key) != nil {
+				shape.WriteString(key)
+			}
+		}
 		writeShape(&shape, step.Object)
 		repeated := seen[shape.String()]
 		seen[shape.String()] = true

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/json"
@@ -38,6 +39,8 @@ type Client struct {
 	http           *http.Client
 	requestTimeout time.Duration
 	discovery      discoveryCache
+	// lastRefused is when a connection was last refused, in Unix nanoseconds.
+	lastRefused atomic.Int64
 }
 
 // New builds a client. It sends no request.
@@ -77,7 +80,7 @@ func (c *Client) send(ctx context.Context, what string, build func() *rest.Reque
 		if ctx.Err() != nil {
 			return nil, fmt.Errorf("%s: %w", what, ctx.Err())
 		}
-		class := classify(err)
+		class := c.classify(err)
 		if !worthRepeating(class, attempt) {
 			return nil, fmt.Errorf("%s: %w", what, class)
 		}
@@ -113,9 +116,13 @@ func Sleep(ctx context.Context, pause time.Duration) error {
 // decode keeps integers exact, which encoding/json would not.
 func decode(what string, body []byte, into any) error {
 	if err := json.Unmarshal(body, into); err != nil {
-		return fault.Transient(fault.Unreachable, "%s: the answer is not Kubernetes JSON; check that the host is an API server", what)
+		return notAnAPIServer(what)
 	}
 	return nil
+}
+
+func notAnAPIServer(what string) error {
+	return fault.Transient(fault.Unreachable, "%s: the answer is not an API server's; check the host, and any proxy on the way", what)
 }
 
 type warnOnce struct {

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 )
 
@@ -18,13 +19,24 @@ type discoveryCache struct {
 	resources map[string][]Resource
 }
 
-func (c *Client) getPath(ctx context.Context, urlPath string, into any) error {
+// discover reads a discovery document, and leaves into empty if the server has none at that path.
+func (c *Client) discover(ctx context.Context, urlPath string, into runtime.Object) error {
+	const alwaysServed = "/apis"
 	what := "read " + urlPath
 	body, err := c.send(ctx, what, func() *rest.Request { return c.rest.Get().AbsPath(urlPath) })
-	if err != nil {
+	switch {
+	case IsNotFound(err) && (urlPath == alwaysServed || urlPath == "/api/v1"):
+		return notAnAPIServer(what)
+	case IsNotFound(err):
+		// A proxy that has lost its backend answers 404 too, and that would pass for "deleted".
+		return c.discover(ctx, alwaysServed, &metav1.APIGroupList{})
+	case err != nil:
 		return err
 	}
-	return decode(what, body, into)
+	if err := decode(what, body, into); err != nil || into.GetObjectKind().GroupVersionKind().Kind == "" {
+		return notAnAPIServer(what)
+	}
+	return nil
 }
 
 // Resources returns the kinds of one group version, or none if it is not
@@ -61,7 +73,7 @@ func (c *Client) DeletableResources(ctx context.Context, group, version string) 
 
 func (c *Client) readResources(ctx context.Context, group, version, verb string) ([]Resource, error) {
 	var list metav1.APIResourceList
-	if err := c.getPath(ctx, groupVersionPath(group, version), &list); err != nil && !IsNotFound(err) {
+	if err := c.discover(ctx, groupVersionPath(group, version), &list); err != nil {
 		return nil, err
 	}
 	var resources []Resource
@@ -80,7 +92,7 @@ func (c *Client) Versions(ctx context.Context, group string) ([]string, error) {
 		return []string{"v1"}, nil
 	}
 	var served metav1.APIGroup
-	if err := c.getPath(ctx, path.Join("/apis", group), &served); err != nil && !IsNotFound(err) {
+	if err := c.discover(ctx, path.Join("/apis", group), &served); err != nil {
 		return nil, err
 	}
 	return versionsOf(served), nil
@@ -89,7 +101,7 @@ func (c *Client) Versions(ctx context.Context, group string) ([]string, error) {
 // Groups returns the versions of every served group, as Versions does for one.
 func (c *Client) Groups(ctx context.Context) (map[string][]string, error) {
 	var list metav1.APIGroupList
-	if err := c.getPath(ctx, "/apis", &list); err != nil {
+	if err := c.discover(ctx, "/apis", &list); err != nil {
 		return nil, err
 	}
 	groups := map[string][]string{"": {"v1"}}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"syscall"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -35,6 +36,20 @@ var schemaMismatchWords = []string{
 }
 
 var errNoAnswer = errors.New("the server accepted the request and did not answer in time")
+
+// A server that has just started answers 403 until it has loaded its roles.
+const warmUp = 10 * time.Second
+
+func (c *Client) classify(err error) *fault.Error {
+	if errors.Is(err, syscall.ECONNREFUSED) {
+		c.lastRefused.Store(time.Now().UnixNano())
+	}
+	class := classify(err)
+	if class.Reason == ReasonForbidden && time.Since(time.Unix(0, c.lastRefused.Load())) < warmUp {
+		class.Retryable = true
+	}
+	return class
+}
 
 func classify(err error) *fault.Error {
 	if class, ok := errors.AsType[*fault.Error](err); ok {

@@ -43,6 +43,9 @@ func (c *Client) sendForObject(ctx context.Context, what string, build func() *r
 	if err := decode(what, body, &object.Object); err != nil {
 		return nil, err
 	}
+	if object.GetKind() == "" || object.GetAPIVersion() == "" {
+		return nil, notAnAPIServer(what)
+	}
 	return object, nil
 }
 
@@ -81,7 +84,8 @@ func (c *Client) List(ctx context.Context, resource Resource, query Query) (Page
 			request.Param("limit", strconv.Itoa(query.Limit))
 		}
 		if query.MetadataOnly {
-			request.SetHeader("Accept", acceptMetadataList)
+			// Such a list is our own survey, and its deprecation warnings are not the user's business.
+			request.SetHeader("Accept", acceptMetadataList).WarningHandler(rest.NoWarnings{})
 		}
 		return request
 	})
@@ -89,11 +93,15 @@ func (c *Client) List(ctx context.Context, resource Resource, query Query) (Page
 		return Page{}, err
 	}
 	var list struct {
+		Kind     string           `json:"kind"`
 		Metadata metav1.ListMeta  `json:"metadata"`
 		Items    []map[string]any `json:"items"`
 	}
 	if err := decode(what, body, &list); err != nil {
 		return Page{}, err
+	}
+	if list.Kind == "" {
+		return Page{}, notAnAPIServer(what)
 	}
 	page := Page{ResourceVersion: list.Metadata.ResourceVersion, Continue: list.Metadata.Continue}
 	for _, item := range list.Items {
@@ -120,7 +128,7 @@ func (c *Client) Watch(ctx context.Context, resource Resource, query Query) (wat
 		ResourceVersion: query.ResourceVersion,
 	})
 	if err != nil {
-		return nil, fmt.Errorf("watch %s: %w", resource.Plural, classify(err))
+		return nil, fmt.Errorf("watch %s: %w", resource.Plural, c.classify(err))
 	}
 	return watcher, nil
 }

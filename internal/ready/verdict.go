@@ -68,6 +68,8 @@ func kindOf(groupKind schema.GroupKind, options Options) kind {
 		return kind{judge: judgeClaim, consult: consultClass}
 	case "PersistentVolume":
 		return kind{judge: judgeVolume}
+	case "Secret":
+		return kind{judge: judgeSecret}
 	case "Namespace":
 		return kind{judge: judgeNamespace}
 	case "CustomResourceDefinition.apiextensions.k8s.io":
@@ -161,4 +163,18 @@ func judgeAPIService(service fields) verdict {
 		return ready("is Available")
 	}
 	return waiting("%s", join(": ", "is not Available yet", available.why()))
+}
+
+// IsTokenSecret reports a Secret that a controller fills with a ServiceAccount's token.
+func IsTokenSecret(object *kube.Object) bool {
+	return object != nil && object.GetKind() == "Secret" && fieldsOf(object).text("type") == tokenSecretType
+}
+
+const tokenSecretType = "kubernetes.io/service-account-token"
+
+func judgeSecret(secret fields) verdict {
+	if secret.text("type") == tokenSecretType && secret.text("data.token") == "" {
+		return waiting("has no token yet")
+	}
+	return judgeExisting(secret)
 }

@@ -92,7 +92,7 @@ func (e *execution) walk(ctx context.Context, order graph, wanted func(*instance
 	ending := "failed"
 	if ctx.Err() != nil {
 		ending = "was interrupted"
-	} else if inTime.Err() != nil {
+	} else if !time.Now().Before(e.deadline) {
 		ending = fmt.Sprintf("timed out after %s", e.runner.Timeout)
 	}
 	return nil, fmt.Errorf("%s of %q %s; its state is saved, and the same command carries on:\n%w",
