@@ -148,7 +148,7 @@ func TestPlainHTTPOnLoopbackKeepsTheToken(t *testing.T) {
 	var header atomic.Value
 	server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, request *http.Request) {
 		header.Store(request.Header.Get("Authorization"))
-		_, _ = reply.Write([]byte("{}"))
+		_, _ = reply.Write([]byte(`{"kind": "APIGroupList"}`))
 	}))
 	defer server.Close()
 	require.NoError(t, groups(t, &world{}, object{"file_content": kubeconfig(fmt.Sprintf("server: %q", server.URL), "token: sesame")}))
