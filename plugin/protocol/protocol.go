@@ -15,8 +15,12 @@ const (
 	MethodDescribe                 = "describe"
 	MethodCreate                   = "create"
 	MethodRead                     = "read"
+	MethodUpdate                   = "update"
 	MethodUpdateResourceDefinition = "update_resource_definition"
 	MethodDelete                   = "delete"
+	MethodPlan                     = "plan"
+	MethodCheckDrift               = "check_drift"
+	MethodHeal                     = "heal"
 	MethodCheckStatus              = "check_status"
 )
 
@@ -125,4 +129,24 @@ type ResourceRequest struct {
 // ResourceContent answers a ResourceRequest.
 type ResourceContent struct {
 	Content []byte `json:"content_base64"`
+}
+
+// Inputs with which a host steers plan and update across several nodes.
+const (
+	// InputDeferPrune, if true, makes update leave its pruning to a later call.
+	InputDeferPrune = "defer_prune"
+	// InputMoved is a list of Move: objects that this instance takes from others.
+	InputMoved = "moved"
+	// InputRemoved, if true, makes plan say what deleting the whole instance would do.
+	InputRemoved = "removed"
+	// InputReportRefusals, if true, makes plan put refusals into its changes instead of failing.
+	InputReportRefusals = "report_refusals"
+	// InputAllowDataLoss stands in for the property of that name, for one call.
+	InputAllowDataLoss = "allow_data_loss"
+)
+
+// Move names an object, and the instance of the same deployment that gives it up.
+type Move struct {
+	Object
+	From string `json:"from"`
 }

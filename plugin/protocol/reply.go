@@ -21,6 +21,7 @@ type Reply struct {
 // Result holds what the method found or did. Each method fills its own fields.
 type Result struct {
 	Changes []Change       `json:"changes,omitzero"`
+	Drift   *bool          `json:"drift,omitempty"`
 	Healthy *bool          `json:"healthy,omitempty"`
 	Objects []ObjectStatus `json:"objects,omitzero"`
 }
@@ -56,6 +57,10 @@ type Change struct {
 	Object
 	Action string  `json:"action"`
 	Fields []Field `json:"fields"`
+	// Pruned marks an object that the definition no longer holds.
+	Pruned bool `json:"pruned,omitempty"`
+	// Refusal says why update would fail on this object.
+	Refusal string `json:"refusal,omitempty"`
 }
 
 // Field is one value that differs. Null means absent; Secret values are masked.
