@@ -145,12 +145,21 @@ node_types:
       create_if_missing: {type: boolean, default: false, description: Create an external object that is absent. It is kept at uninstall.}
       use_if_exists: {type: boolean, default: true, description: "Use an object that is already there, rather than fail."}
       take_ownership: {type: boolean, default: false, description: "Apply the definition to an object that is already there, and delete it at uninstall."}
-      allow_node_redefinition: {type: boolean, default: true, description: &redefinition The definition may come to name other objects.}
+      allow_node_redefinition: {type: boolean, default: true, description: &redefinition "Accepted, and without effect: an update may always rename objects."}
       timeout: {type: float, required: false, description: Seconds from an operation's first attempt until its wait fails.}
       wait_for:
         type: list
         default: []
         description: More to wait for. An entry has a condition, or a jsonpath with an optional value; kind and name narrow it.
+      prune: {type: boolean, default: true, description: "On update, delete what the definition no longer holds. If false, it stays until uninstall."}
+      allow_empty: {type: boolean, default: false, description: "Accept files that render no object, and so prune everything."}
+      allow_data_loss: {type: boolean, default: false, description: "Let an update prune or replace a Namespace, CRD, claim or volume, with the data in it."}
+      replace_on_immutable: {type: boolean, default: false, description: Delete and recreate an object when an immutable field changes.}
+      ignore_fields:
+        type: list
+        default: []
+        description: Fields set at creation, then left to others. An entry is a path such as spec.replicas, or has kind, name and path.
+      store_secret_data: {type: boolean, default: true, description: Keep the values of Secrets in runtime properties.}
       wait_for_ingress_address: {type: boolean, default: false, description: An Ingress is ready only once it has an address.}
       concurrency: {type: integer, default: 16, description: Requests in flight at once.}
   cloudify.kubernetes.resources.ResourceBase: {derived_from: cloudify.nodes.kubernetes.resources.ResourceBase}
@@ -174,8 +183,11 @@ node_types:
         pull: kubernetes.cloudify_kubernetes.tasks.resource_read
         update: kubernetes.cloudify_kubernetes.tasks.resource_update
         delete: kubernetes.cloudify_kubernetes.tasks.resource_delete
+        check_drift: kubernetes.cloudify_kubernetes.tasks.resource_read_check_drift
+        heal: kubernetes.cloudify_kubernetes.tasks.resource_heal
       cloudify.interfaces.validation:
         check_status: kubernetes.cloudify_kubernetes.tasks.resource_read_check_status
+        check_drift: kubernetes.cloudify_kubernetes.tasks.resource_read_check_drift
   cloudify.kubernetes.resources.BlueprintDefinedResource: {derived_from: cloudify.nodes.kubernetes.resources.BlueprintDefinedResource}
 
   cloudify.nodes.kubernetes.resources.CustomBlueprintDefinedResource:
@@ -186,8 +198,11 @@ node_types:
       cloudify.interfaces.lifecycle:
         create: kubernetes.cloudify_kubernetes.tasks.custom_resource_create
         delete: kubernetes.cloudify_kubernetes.tasks.custom_resource_delete
+        check_drift: kubernetes.cloudify_kubernetes.tasks.custom_check_drift
+        heal: kubernetes.cloudify_kubernetes.tasks.custom_resource_heal
       cloudify.interfaces.validation:
         check_status: kubernetes.cloudify_kubernetes.tasks.custom_check_status
+        check_drift: kubernetes.cloudify_kubernetes.tasks.custom_check_drift
   cloudify.kubernetes.resources.CustomBlueprintDefinedResource: {derived_from: cloudify.nodes.kubernetes.resources.CustomBlueprintDefinedResource}
 
   cloudify.nodes.kubernetes.resources.CustomObject:
@@ -211,8 +226,11 @@ node_types:
         pull: kubernetes.cloudify_kubernetes.tasks.file_resource_read
         update: kubernetes.cloudify_kubernetes.tasks.file_resource_update
         delete: kubernetes.cloudify_kubernetes.tasks.file_resource_delete
+        check_drift: kubernetes.cloudify_kubernetes.tasks.file_resource_check_drift
+        heal: kubernetes.cloudify_kubernetes.tasks.file_resource_heal
       cloudify.interfaces.validation:
         check_status: kubernetes.cloudify_kubernetes.tasks.file_resource_check_status
+        check_drift: kubernetes.cloudify_kubernetes.tasks.file_resource_check_drift
   cloudify.kubernetes.resources.FileDefinedResource: {derived_from: cloudify.nodes.kubernetes.resources.FileDefinedResource}
 
   cloudify.nodes.kubernetes.resources.MultipleFileDefinedResources:
@@ -227,8 +245,11 @@ node_types:
         pull: kubernetes.cloudify_kubernetes.tasks.multiple_file_resource_read
         update: kubernetes.cloudify_kubernetes.tasks.multiple_file_resource_update
         delete: kubernetes.cloudify_kubernetes.tasks.multiple_file_resource_delete
+        check_drift: kubernetes.cloudify_kubernetes.tasks.multiple_file_resource_check_drift
+        heal: kubernetes.cloudify_kubernetes.tasks.multiple_file_resource_heal
       cloudify.interfaces.validation:
         check_status: kubernetes.cloudify_kubernetes.tasks.multiple_file_resource_check_status
+        check_drift: kubernetes.cloudify_kubernetes.tasks.multiple_file_resource_check_drift
   cloudify.kubernetes.resources.MultipleFileDefinedResources: {derived_from: cloudify.nodes.kubernetes.resources.MultipleFileDefinedResources}
 
   cloudify.nodes.kubernetes.resources.Deployment: &awaited

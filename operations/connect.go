@@ -134,7 +134,7 @@ func (r *run) findsAny(ctx context.Context, records []state.Record) (bool, error
 	}), err
 }
 
-func (r *run) mayForget() bool { return r.node.inputs.Get("forget") == true }
+func (r *run) mayForget() bool { return r.input("forget") }
 
 func (r *run) forget(cause error) {
 	for _, record := range r.state.Records() {

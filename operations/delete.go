@@ -11,12 +11,13 @@ import (
 	"github.com/cfy-kube/cfy-kube/internal/state"
 )
 
+// A mistake in any other property must not strand the objects.
+var propertiesForDeletion = []string{"client_config", "options", "use_external_resource", "allow_data_loss", "timeout", "concurrency"}
+
 // Delete deletes what the instance holds, and waits until it is gone. It works
 // from the inventory, and is safe to repeat and with no saved state.
 func Delete(ctx context.Context, call *Call) (Outcome, error) {
-	// A mistake in the definition must not strand the objects.
-	needs := []string{"client_config", "options", "use_external_resource", "timeout", "concurrency"}
-	return operation{name: "delete", needs: needs, excuse: (*run).excuseDefinition, body: (*run).delete}.perform(ctx, call)
+	return operation{name: "delete", needs: propertiesForDeletion, excuse: (*run).excuseDefinition, body: (*run).delete}.perform(ctx, call)
 }
 
 func (r *run) delete(ctx context.Context) error {
@@ -29,7 +30,9 @@ func (r *run) delete(ctx context.Context) error {
 	if err != nil || len(steps) == 0 {
 		return err
 	}
-	return r.remove(ctx, steps)
+	err = r.remove(ctx, steps, func(*apply.Step) bool { return false })
+	r.reportChanges(steps)
+	return err
 }
 
 // isOutOfReach tells the errors of a cluster that is gone, or closed to us for good.
@@ -38,8 +41,9 @@ func (r *run) isOutOfReach(err error) bool {
 	return slices.Contains(reasons, fault.Of(err).Reason) || kube.IsForbidden(err) && len(r.state.Records()) == 0
 }
 
-// remove carries out a planned removal, and drops each record only once its object is settled.
-func (r *run) remove(ctx context.Context, steps []*apply.Step) error {
+// remove carries out a planned removal, and drops each record only once its
+// object is settled, unless it is one that stays.
+func (r *run) remove(ctx context.Context, steps []*apply.Step, stays func(*apply.Step) bool) error {
 	for _, step := range steps {
 		if step.Memory == nil && step.Writes() {
 			r.state.Put(state.Record{UID: step.Live.GetUID(), Held: true}.At(step.Ref))
@@ -50,9 +54,11 @@ func (r *run) remove(ctx context.Context, steps []*apply.Step) error {
 			return err
 		}
 	}
-	err := r.engine.Remove(ctx, steps, func(step *apply.Step) { r.state.Drop(step.Ref.ID()) })
-	r.reportChanges(steps)
-	return err
+	return r.engine.Remove(ctx, steps, func(step *apply.Step) {
+		if !stays(step) {
+			r.state.Drop(step.Ref.ID())
+		}
+	})
 }
 
 func (r *run) planDeletion(ctx context.Context) ([]*apply.Step, error) {

@@ -3,6 +3,7 @@ package operations
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	exactjson "k8s.io/apimachinery/pkg/util/json"
 
@@ -16,7 +17,7 @@ func standingEdits(edits []state.Edit, blueprint map[string]any) []state.Edit {
 	return slices.DeleteFunc(slices.Clone(edits), func(edit state.Edit) bool {
 		base, _ := edit.Path.Get(blueprint)
 		_, anchored := edit.Path[:edit.Anchor].Get(blueprint)
-		return !anchored || digestOf(base) != edit.Base
+		return !anchored || !strings.HasPrefix(digestOf(base), edit.Base)
 	})
 }
 
@@ -29,7 +30,7 @@ func edited(blueprint map[string]any, edits []state.Edit) map[string]any {
 	for _, edit := range edits {
 		var value any
 		// The inventory has checked that this is JSON.
-		if exactjson.Unmarshal([]byte(edit.Value), &value) == nil {
+		if !edit.Withheld && exactjson.Unmarshal([]byte(edit.Value), &value) == nil {
 			edit.Path.Set(object, value)
 		}
 	}
@@ -47,6 +48,32 @@ func withAssignment(edits []state.Edit, blueprint map[string]any, assignment fie
 	base, _ := path.Get(blueprint)
 	value, err := json.Marshal(assignment.Value)
 	return append(edits, state.Edit{Path: path, Value: string(value), Base: digestOf(base), Anchor: anchorOf(path, blueprint)}), err
+}
+
+// So few digits let a guess at a Secret's value match thousands of wrong ones too.
+const secretDigestDigits = 4
+
+// withoutSecretValues returns a Secret's edits as they may be stored under store_secret_data: false.
+func withoutSecretValues(edits []state.Edit) []state.Edit {
+	edits = slices.Clone(edits)
+	for i := range edits {
+		if edit := &edits[i]; edit.Path.HasPrefix(field.Keys("data")) {
+			edit.Withheld = edit.Withheld || edit.Value != "null"
+			edit.Value, edit.Base = "null", edit.Base[:min(len(edit.Base), secretDigestDigits)]
+		}
+	}
+	return edits
+}
+
+// withheldFields are those whose edited values only the cluster has.
+func withheldFields(edits []state.Edit) []field.Pattern {
+	var patterns []field.Pattern
+	for _, edit := range edits {
+		if edit.Withheld {
+			patterns = append(patterns, field.Exactly(edit.Path))
+		}
+	}
+	return patterns
 }
 
 // anchorOf counts the segments up to the last named list item that the blueprint has.

@@ -29,7 +29,7 @@ func (n *node) fileSources() (sources []fileSource, listed bool, err error) {
 		return []fileSource{source}, false, err
 	}
 	entries, _ := n.value("files").([]any)
-	if len(entries) == 0 {
+	if len(entries) == 0 && (entries == nil || !n.flag("allow_empty")) {
 		return nil, true, invalidProperty("files", "must be a list of at least one entry, each with a resource_path")
 	}
 	for i, entry := range entries {
@@ -103,8 +103,8 @@ func (r *run) fileDocuments(ctx context.Context) ([]document, error) {
 			return nil, fault.Permanent(fault.LimitExceeded, "files holds more than the limit of %d objects; split the node", manifest.MaxObjects)
 		}
 	}
-	if len(documents) == 0 {
-		return nil, fault.Permanent(fault.InvalidDefinition, "%s holds no object once it is rendered; check its conditions and template_variables", sources[0].path)
+	if len(documents) == 0 && !r.node.flag("allow_empty") {
+		return nil, fault.Permanent(fault.InvalidDefinition, "%s holds no object once it is rendered; check its conditions and template_variables, or set allow_empty", sources[0].path)
 	}
 	return documents, nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/cfy-kube/cfy-kube/internal/apply"
 	"github.com/cfy-kube/cfy-kube/internal/dsltype"
 	"github.com/cfy-kube/cfy-kube/internal/fault"
+	"github.com/cfy-kube/cfy-kube/internal/kube"
 	"github.com/cfy-kube/cfy-kube/internal/ordered"
 	"github.com/cfy-kube/cfy-kube/internal/ready"
 	"github.com/cfy-kube/cfy-kube/plugin/protocol"
@@ -36,6 +37,8 @@ type node struct {
 	concurrency int
 	timeout     time.Duration
 	rules       []ready.Rule
+	ignored     []ignoredField
+	givers      map[kube.ID]*apply.Holder
 }
 
 // Inputs that beat the property of the same name.
@@ -56,18 +59,20 @@ func readNode(params protocol.Params, needs []string) (*node, error) {
 			"node.type %s is not a Kubernetes resource type; use one of %s*, or send the type_hierarchy of a type derived from one", params.Node.Type, typePrefix)
 	}
 	n.policy = apply.Policy{
-		External:        n.flag("use_external_resource"),
-		CreateIfMissing: n.flag("create_if_missing"),
-		RefuseExisting:  n.properties.Get("use_if_exists") == false,
-		TakeOwnership:   n.flag("take_ownership"),
-		SiblingsStay:    params.WorkflowID != "" && params.WorkflowID != "uninstall",
+		External:           n.flag("use_external_resource"),
+		CreateIfMissing:    n.flag("create_if_missing"),
+		RefuseExisting:     n.properties.Get("use_if_exists") == false,
+		TakeOwnership:      n.flag("take_ownership"),
+		ReplaceOnImmutable: n.flag("replace_on_immutable"),
+		AllowDataLoss:      n.value(protocol.InputAllowDataLoss) == true,
+		SiblingsStay:       params.WorkflowID != "" && params.WorkflowID != "uninstall",
 	}
-	for _, read := range []func() error{n.readOptions, n.readLimits, n.readRules} {
+	for _, read := range []func() error{n.readOptions, n.readLimits, n.readRules, n.readIgnoredFields} {
 		if err := read(); err != nil {
 			return nil, err
 		}
 	}
-	return n, nil
+	return n, n.readMoves(params)
 }
 
 // completed returns a node's type hierarchy, and its properties with their defaults.

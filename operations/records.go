@@ -26,6 +26,7 @@ func (r *run) wantedItems(objects []wanted) []apply.Item {
 	items := make([]apply.Item, len(objects))
 	for i, object := range objects {
 		item := apply.Item{Ref: object.ref, Object: edited(object.Object, object.edits), Where: object.Where()}
+		item.Ignore, item.Giver = append(r.node.ignoredIn(item.Ref), withheldFields(object.edits)...), r.node.givers[item.Ref.ID()]
 		if record, known := r.state.Find(item.Ref.ID()); known {
 			item.Memory = memoryOf(record)
 			item.Ran = record.Ran != "" && record.Ran == runDigest(item)
@@ -48,6 +49,9 @@ func (r *run) recordIntent(object wanted, step *apply.Step) {
 	record, _ := r.state.Find(step.Ref.ID())
 	record = record.At(step.Ref)
 	record.Key, record.FromInputs, record.Edits = object.key, r.node.fromInputs, object.edits
+	if step.Ref.Is("", "Secret") && !r.storesSecretData() {
+		record.Edits = withoutSecretValues(record.Edits)
+	}
 	stillOurs := step.Live != nil && step.Action != apply.Create && record.Held && record.UID == step.Live.GetUID()
 	if step.Writes() && !stillOurs {
 		// Until the server answers, only our mark can show that the object is ours.
@@ -76,5 +80,7 @@ func (r *run) recordResult(step *apply.Step) {
 // show puts an object into the public `kubernetes` property.
 func (r *run) show(ref kube.Ref, live *kube.Object) {
 	r.redactor.Add(manifest.SecretValues(live.Object)...)
-	r.state.Show(ref.ID(), mirror.Object(live.Object, mirror.Options{}))
+	r.state.Show(ref.ID(), mirror.Object(live.Object, mirror.Options{OmitSecretData: !r.storesSecretData()}))
 }
+
+func (r *run) storesSecretData() bool { return r.node.properties.Get("store_secret_data") != false }

@@ -26,6 +26,7 @@ type run struct {
 	// until ends this call's waiting, and deadline that of all its retries; zero if there is none.
 	until, deadline time.Time
 	outcome         Outcome
+	readOnly        bool
 }
 
 // operation describes how one kind of operation is run.
@@ -48,7 +49,7 @@ func (o operation) perform(ctx context.Context, call *Call) (Outcome, error) {
 	if !o.readOnly {
 		call.publish(current)
 	}
-	r := &run{Call: call, report: reporter{call}, state: current}
+	r := &run{Call: call, report: reporter{call}, state: current, readOnly: o.readOnly}
 	if r.node, err = readNode(call.params, o.needs); err != nil {
 		if o.excuse != nil {
 			err = o.excuse(r, err)

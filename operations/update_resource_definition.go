@@ -32,6 +32,9 @@ func (r *run) updateResourceDefinition(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if len(objects) == 0 {
+		return fault.Permanent(fault.InvalidDefinition, "the node defines no object to change")
+	}
 	object, err := objectToChange(objects, changes)
 	if err != nil {
 		return err
@@ -40,7 +43,15 @@ func (r *run) updateResourceDefinition(ctx context.Context) error {
 		return err
 	}
 	objects = []wanted{object}
-	steps, err := r.engine.Plan(ctx, r.wantedItems(objects), apply.Converge)
+	items := r.wantedItems(objects)
+	// To change an ignored field by name is to mean it.
+	assignments := field.Assignments(items[0].Object, changes)
+	items[0].Ignore = slices.DeleteFunc(items[0].Ignore, func(pattern field.Pattern) bool {
+		return slices.ContainsFunc(pattern.Paths(items[0].Object), func(ignored field.Path) bool {
+			return slices.ContainsFunc(assignments, func(assignment field.Assignment) bool { return assignment.Path.HasPrefix(ignored) })
+		})
+	})
+	steps, err := r.engine.Plan(ctx, items, apply.Converge)
 	if err != nil {
 		return err
 	}

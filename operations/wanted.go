@@ -6,7 +6,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/cfy-kube/cfy-kube/apimapping"
 	"github.com/cfy-kube/cfy-kube/internal/apply"
@@ -39,6 +42,9 @@ func (r *run) load(ctx context.Context) ([]wanted, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(objects) == 0 {
+		return nil, nil
+	}
 	return objects, r.checkRules(objects)
 }
 
@@ -58,9 +64,12 @@ func (r *run) resolve(ctx context.Context, documents []document, servedOnly bool
 	var objects []wanted
 	first, generated := map[kube.ID]document{}, map[kube.ID]int{}
 	for _, document := range documents {
-		resource, err := r.resolveKind(ctx, resolver, document.Object, hints, !servedOnly)
+		resource, err := r.resolveKind(ctx, resolver, document.Object, hints, !servedOnly && !r.readOnly)
 		if servedOnly && (fault.Is(err, fault.UnknownKind) || fault.Is(err, fault.RemovedAPI)) {
 			continue
+		}
+		if r.readOnly && fault.Is(err, fault.UnknownKind) {
+			resource, err = r.presumeKind(document.Object, err)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", document.Where(), err)
@@ -100,6 +109,24 @@ func (r *run) resolveKind(ctx context.Context, resolver *apimapping.Resolver, ob
 			return resource, err
 		}
 	}
+}
+
+// presumeKind lets a comparison go on without a CRD that another node has yet to
+// make, or that someone has deleted.
+func (r *run) presumeKind(object map[string]any, unknown error) (kube.Resource, error) {
+	gvk := schema.FromAPIVersionAndKind(textAt(object, "apiVersion"), textAt(object, "kind"))
+	resource := kube.Resource{Group: gvk.Group, Version: gvk.Version, Kind: gvk.Kind, Plural: strings.ToLower(gvk.Kind) + "s", Namespaced: true}
+	if !apply.IsCustom(resource) || gvk.Kind == "" {
+		return resource, unknown
+	}
+	for _, record := range r.state.Records() {
+		if ref := record.Ref(); ref.GroupKind() == resource.GroupKind() {
+			resource.Plural, resource.Namespaced = ref.Plural, ref.Namespaced
+			break
+		}
+	}
+	r.report.Warn("the server does not serve %s %s yet, so its objects are not checked; its CRD must come first", resource.APIVersion(), resource.Kind)
+	return resource, nil
 }
 
 // address settles an object's namespace and name, in the object too.
@@ -174,6 +201,11 @@ func (r *run) checkRules(objects []wanted) error {
 	for i, rule := range r.node.rules {
 		if !r.node.fromInputs && !slices.ContainsFunc(objects, func(object wanted) bool { return rule.Matches(object.ref) }) {
 			return invalidProperty(fmt.Sprintf("wait_for[%d]", i), "matches no object of the definition; check its kind and name")
+		}
+	}
+	for i, ignored := range r.node.ignored {
+		if !slices.ContainsFunc(objects, func(object wanted) bool { return ignored.matches(object.ref) }) {
+			r.report.Warn("ignore_fields[%d] matches no object of the definition; check its kind and name", i)
 		}
 	}
 	return nil

@@ -15,6 +15,10 @@ var methods = map[string]method{
 	protocol.MethodCreate:                   operation(operations.Create),
 	protocol.MethodRead:                     operation(operations.Read),
 	protocol.MethodUpdateResourceDefinition: operation(operations.UpdateResourceDefinition),
+	protocol.MethodUpdate:                   operation(operations.Update),
+	protocol.MethodPlan:                     operation(operations.Plan),
+	protocol.MethodCheckDrift:               operation(operations.CheckDrift),
+	protocol.MethodHeal:                     operation(operations.Heal),
 	protocol.MethodDelete:                   operation(operations.Delete),
 	protocol.MethodCheckStatus:              operation(operations.CheckStatus),
 }

@@ -19,21 +19,35 @@ import (
 func (e *Engine) compare(ctx context.Context, step *Step) (stale bool, err error) {
 	predicted, err := e.predict(ctx, step)
 	if err != nil {
-		return false, e.refuse(step, err)
+		return false, e.refuse(ctx, step, err)
 	}
 	step.Fields = differencesOf(step.Live, predicted)
 	if len(step.Fields) > 0 {
 		step.Action = Update
 	}
+	e.warnOfFallingReplicas(step)
 	if len(step.Fields) > 0 || len(step.authors) > 0 || !e.Holder.hasMarked(step.Live) {
 		step.work = applyWork
 	}
 	return len(step.Fields) > 0 && predicted.GetResourceVersion() != step.Live.GetResourceVersion(), nil
 }
 
+func (e *Engine) warnOfFallingReplicas(step *Step) {
+	replicas := field.Keys("spec", "replicas")
+	if _, declared := replicas.Get(step.Object); declared {
+		return
+	}
+	for _, difference := range step.Fields {
+		if difference.Path.HasPrefix(replicas) && difference.After != nil {
+			e.Report.Warn("%s: the definition has dropped spec.replicas, so it goes from %v to its default of %v; "+
+				"to leave it to an autoscaler, list it in ignore_fields", step.Ref, difference.Before, difference.After)
+		}
+	}
+}
+
 // refuse turns the server's "no" to a dry run into the step's refusal, and
 // returns any error that says nothing of the definition.
-func (e *Engine) refuse(step *Step, err error) error {
+func (e *Engine) refuse(ctx context.Context, step *Step, err error) error {
 	class := fault.Of(err)
 	awaitsCRD := step.awaitsCRD && !class.Retryable
 	if isRace(err) && !awaitsCRD || class.Retryable || class.Reason == kube.ReasonUnauthorized {
@@ -44,8 +58,11 @@ func (e *Engine) refuse(step *Step, err error) error {
 	}
 	step.Action, step.work = Update, applyWork
 	step.Fields = declaredDifferences(step.Live, e.desired(step))
-	if !awaitsCRD {
-		step.Refusal = err
+	if awaitsCRD {
+		return nil
+	}
+	if step.Refusal = err; isImmutable(err) {
+		return e.considerReplacing(ctx, step)
 	}
 	return nil
 }
@@ -71,7 +88,7 @@ func (e *Engine) predict(ctx context.Context, step *Step) (*kube.Object, error) 
 
 // applyOverHandEdits takes fields from anyone but another current holder.
 func (e *Engine) applyOverHandEdits(ctx context.Context, step *Step, write kube.Write) (*kube.Object, error) {
-	others := e.Holder.others(step.Live)
+	others := e.rivals(step)
 	write.Force = write.DryRun && len(others) == 0
 	stored, err := e.applyTo(ctx, step, write)
 	conflicts := fieldConflicts(err)

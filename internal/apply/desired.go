@@ -14,6 +14,7 @@ import (
 func (e *Engine) desired(step *Step) map[string]any {
 	object := field.Copy(step.Object)
 	leaveBlanksToControllers(step.Ref, object)
+	e.leaveIgnoredFields(step, object)
 	labelsPath := field.Keys("metadata", "labels")
 	// An exported object carries the marks of whoever held it.
 	labels := withoutMarks(mapAt(object, labelsPath))

@@ -33,9 +33,12 @@ type Policy struct {
 	External        bool
 	CreateIfMissing bool
 	// RefuseExisting fails on any object but our own.
-	RefuseExisting bool
-	TakeOwnership  bool
-	Deletion       kube.Deletion
+	RefuseExisting     bool
+	TakeOwnership      bool
+	ReplaceOnImmutable bool
+	// AllowDataLoss consents to pruning or replacing an object that takes data with it.
+	AllowDataLoss bool
+	Deletion      kube.Deletion
 	// SiblingsStay says that the deployment's other instances live on, so their
 	// objects protect a Namespace or CRD as another deployment's do.
 	SiblingsStay bool
@@ -59,6 +62,10 @@ type Item struct {
 	Memory *Memory
 	// Ran says that this very Job was created and deletes itself when it ends.
 	Ran bool
+	// Ignore names fields that are set at creation, and then left to others.
+	Ignore []field.Pattern
+	// Giver is an instance of our deployment that hands the object over to us.
+	Giver *Holder
 }
 
 // Memory is what the inventory knows of an object.
@@ -89,6 +96,7 @@ const (
 	createWork
 	joinWork
 	applyWork
+	replaceWork
 	leaveWork
 	deleteWork
 )
@@ -114,12 +122,19 @@ type Step struct {
 	repair map[string]any
 	// awaitsCRD puts the last word off until the kind's CRD has been written.
 	awaitsCRD bool
+	// foreseen marks a removal that needs consent if data would go with it.
+	foreseen bool
 	// lacksNamespace is no refusal in a plan, since another node may make the Namespace first.
 	lacksNamespace bool
 }
 
 // Writes reports whether carrying out the step writes to the cluster.
 func (s *Step) Writes() bool { return s.work != noWork || s.awaitsCRD }
+
+// IsDrift reports whether the cluster differs from the definition. A mark that is still to be set does not count.
+func (s *Step) IsDrift() bool {
+	return s.Action != Unchanged && s.Action != Keep || s.work == joinWork || s.work == leaveWork
+}
 
 // Pending is the error for a wait that outlasted Engine.Until.
 type Pending struct{ Message string }

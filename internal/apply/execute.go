@@ -112,8 +112,8 @@ func (e *Engine) planAgain(ctx context.Context, step *Step) error {
 	if err := e.decide(ctx, step); err != nil {
 		return err
 	}
-	if step.Action == Unchanged && planned != Keep && len(e.Holder.others(step.Live)) == 0 {
-		// Our own write got through, and its answer was lost.
+	answerWasLost := step.Action == Unchanged && planned != Keep && step.Live != nil && len(e.Holder.others(step.Live)) == 0
+	if answerWasLost || step.Action == Create && planned == Replace {
 		step.Action, step.Fields = planned, fields
 	}
 	return step.Refusal
@@ -122,6 +122,11 @@ func (e *Engine) planAgain(ctx context.Context, step *Step) error {
 func (e *Engine) write(ctx context.Context, step *Step) error {
 	var stored *kube.Object
 	var err error
+	if step.work == replaceWork {
+		if err := e.deletePredecessor(ctx, step); err != nil {
+			return err
+		}
+	}
 	switch step.work {
 	case createWork:
 		// The server would accept an apply to an object that is being deleted, and then lose it.
@@ -183,7 +188,12 @@ func (e *Engine) update(ctx context.Context, step *Step) (*kube.Object, error) {
 
 // inherit makes the givers' fields ours, so that our apply removes those that the definition lacks.
 func (e *Engine) inherit(ctx context.Context, step *Step, givers []string) error {
-	stored, err := e.patchMetadata(ctx, step, map[string]any{"managedFields": handedOver(step.Live, givers, e.Holder.manager())})
+	// The mark comes with the same write, so that the object is never without a holder.
+	labels := map[string]any{e.Holder.mark(): e.Holder.name}
+	if step.Giver != nil {
+		labels[step.Giver.mark()] = nil
+	}
+	stored, err := e.patchMetadata(ctx, step, map[string]any{"labels": labels, "managedFields": handedOver(step.Live, givers, e.Holder.manager())})
 	if err == nil {
 		step.Live = stored
 	}

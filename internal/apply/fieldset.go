@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/cfy-kube/cfy-kube/internal/field"
 )
 
 // fieldSet is a manager's fields in the FieldsV1 form: "f:name" for a key,
@@ -58,6 +60,22 @@ func (s fieldSet) overlaps(value any) bool {
 		child, _ := s.child(key)
 		if inner, found := member(value, key); found && (child.isLeaf() || child.overlaps(inner)) {
 			return true
+		}
+	}
+	return false
+}
+
+// reaches reports whether the set has the field of value at path, part of it, or an atomic whole around it.
+func (s fieldSet) reaches(value any, path field.Path) bool {
+	if len(path) == 0 {
+		return true
+	}
+	inner, _ := path[:1].Get(value)
+	for key := range s {
+		child, _ := s.child(key)
+		_, inList := value.([]any)
+		if item, found := member(value, key); found && (key == "f:"+path[0].Key || inList && reflect.DeepEqual(item, inner)) {
+			return len(child) == 0 || child.reaches(inner, path[1:])
 		}
 	}
 	return false

@@ -94,6 +94,13 @@ func (h Holder) others(live *kube.Object) []Holder {
 	return others
 }
 
+// rivals lists the other holders that will stay.
+func (e *Engine) rivals(step *Step) []Holder {
+	return slices.DeleteFunc(e.Holder.others(step.Live), func(other Holder) bool { return step.Giver != nil && other.id == step.Giver.id })
+}
+
+func (s *Step) isHandedOver() bool { return s.Giver != nil && s.Giver.hasMarked(s.Live) }
+
 func namesOf(holders []Holder) string {
 	names := make([]string, len(holders))
 	for i, holder := range holders {

@@ -114,10 +114,9 @@ func handedOver(live *kube.Object, givers []string, heir string) []any {
 	})
 }
 
-// rewritten works out the object that an apply would leave if the authors'
-// fields were ours, with the lists and maps at overwrite taken whole from the definition.
-func (e *Engine) rewritten(step *Step, overwrite [][]string) map[string]any {
-	ours, theirs := fieldSet{}, fieldSet{}
+// splitFields parts an object's fields into those that are, or are about to be, ours, and the rest.
+func (e *Engine) splitFields(step *Step) (ours, theirs fieldSet) {
+	ours, theirs = fieldSet{}, fieldSet{}
 	for _, entry := range entriesOf(step.Live) {
 		if entry.writesObject() && (entry.manager() == e.Holder.manager() || slices.Contains(step.authors, entry.manager())) {
 			ours.add(entry.fields())
@@ -126,6 +125,13 @@ func (e *Engine) rewritten(step *Step, overwrite [][]string) map[string]any {
 		}
 	}
 	delete(ours, "f:status")
+	return ours, theirs
+}
+
+// rewritten works out the object that an apply would leave if the authors'
+// fields were ours, with the lists and maps at overwrite taken whole from the definition.
+func (e *Engine) rewritten(step *Step, overwrite [][]string) map[string]any {
+	ours, theirs := e.splitFields(step)
 	desired := e.desired(step)
 	target := field.Copy(step.Live.Object)
 	ours.removeUndeclared(target, desired, theirs)

@@ -18,9 +18,19 @@ const occupantPageSize = 500
 // spareIfOccupied keeps a Namespace or CRD whose deletion would take another
 // deployment's objects with it. Our mark stays, so that a later delete can finish.
 func (e *Engine) spareIfOccupied(ctx context.Context, step *Step) error {
+	occupant, err := e.occupantOf(ctx, step)
+	if occupant != "" {
+		step.Retain()
+		e.Report.Warn("keeping %s: deleting it would delete %s", step.Ref, occupant)
+	}
+	return err
+}
+
+// occupantOf describes one of others' objects that would go with the step's; empty if there is none.
+func (e *Engine) occupantOf(ctx context.Context, step *Step) (string, error) {
 	resources, namespace, err := e.contentsOf(ctx, step)
 	if err != nil {
-		return fmt.Errorf("see what %s holds: %w", step.Ref, err)
+		return "", fmt.Errorf("see what %s holds: %w", step.Ref, err)
 	}
 	var mutex sync.Mutex
 	var occupants, unreadable []string
@@ -40,15 +50,14 @@ func (e *Engine) spareIfOccupied(ctx context.Context, step *Step) error {
 	})
 	switch {
 	case err != nil:
-		return fmt.Errorf("see what %s holds: %w", step.Ref, err)
+		return "", fmt.Errorf("see what %s holds: %w", step.Ref, err)
 	case len(occupants) > 0:
-		step.Action, step.work = Keep, noWork
-		e.Report.Warn("keeping %s: deleting it would delete %s", step.Ref, slices.Min(occupants))
+		return slices.Min(occupants), nil
 	case len(unreadable) > 0:
 		e.Report.Warn("%s: the account may not list %d kinds in it (%s among them), so other deployments' objects of those kinds do not protect it",
 			step.Ref, len(unreadable), slices.Min(unreadable))
 	}
-	return nil
+	return "", nil
 }
 
 // contentsOf lists the collections that go with an object; none for most.

@@ -75,6 +75,9 @@ func (e *Engine) decide(ctx context.Context, step *Step) error {
 		if isRace(err) && look < maxLooks {
 			stale, err = true, nil
 		}
+		if isRace(err) {
+			err = fault.Transient(kube.ReasonConflict, "others keep changing the object: %w", err)
+		}
 		if err != nil || !stale || look == maxLooks {
 			return step.located(err)
 		}
@@ -93,10 +96,17 @@ func (e *Engine) decideOnce(ctx context.Context, step *Step) (stale bool, err er
 	case live != nil && e.Policy.External:
 		// A mark from before the node became external still has to be removed at the end.
 		step.Action, step.Held = Keep, e.Holder.Holds(live, step.Memory)
+		if step.isHandedOver() {
+			step.Refusal = fault.Permanent(fault.OwnershipConflict,
+				"%s would be deleted with its old node, since a node with use_external_resource does not hold it; set that on the old node first", step.Ref)
+		}
 		return false, nil
 	case live == nil || live.GetDeletionTimestamp() != nil:
 		e.decideAbsent(step)
 		return false, nil
+	case step.isHandedOver():
+		step.Held, step.authors = true, append(e.formerSelves(live), step.Giver.manager())
+		return e.compare(ctx, step)
 	case e.Holder.Holds(live, step.Memory):
 		return e.decideOurs(ctx, step)
 	}
@@ -143,6 +153,12 @@ func (e *Engine) decideOthers(ctx context.Context, step *Step) (stale bool, err 
 		// Becoming ours is a change even when no field differs.
 		if step.Action == Unchanged {
 			step.Action = Update
+		}
+		return stale, err
+	case len(others) > 0 && step.mode == Converge:
+		step.Held, step.Action = true, Unchanged
+		if stale, err = e.compare(ctx, step); step.Action == Unchanged {
+			step.work = joinWork
 		}
 		return stale, err
 	case len(others) > 0:

@@ -22,6 +22,29 @@ func (e *Engine) PlanRemoval(ctx context.Context, items []Item) ([]*Step, error)
 	return steps, nil
 }
 
+// Foresee completes a planned removal that is no uninstall: it asks for consent
+// where data would go, and spares what others still occupy.
+func (e *Engine) Foresee(ctx context.Context, steps []*Step) error {
+	for _, step := range steps {
+		step.foreseen = true
+		if step.Action != Delete || step.Live.GetDeletionTimestamp() != nil {
+			continue
+		}
+		// Consent is needed even for what is occupied now, since it may not be when its turn comes.
+		step.Refusal = e.consent(step.Ref, "pruning")
+		if err := e.spareIfOccupied(ctx, step); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Retain turns a planned removal into holding on to the object.
+func (s *Step) Retain() { s.Action, s.work, s.Held = Keep, noWork, true }
+
+// Disregard turns a planned removal into forgetting the address, and nothing else.
+func (s *Step) Disregard() { s.Action, s.work, s.Live = Unchanged, noWork, nil }
+
 func (e *Engine) decideRemoval(step *Step) {
 	step.Action, step.work = Keep, noWork
 	switch live := step.Live; {
@@ -85,6 +108,12 @@ func (e *Engine) removeOne(ctx context.Context, step *Step) error {
 			return nil
 		}
 		e.decideRemoval(step)
+		if step.foreseen && step.Action == Delete {
+			// The other holder may have left since we planned merely to leave.
+			if err := e.consent(step.Ref, "pruning"); err != nil {
+				return err
+			}
+		}
 	}
 	return fault.Transient(kube.ReasonConflict, "delete %s: others keep changing the object", step.Ref)
 }
@@ -95,7 +124,7 @@ func (e *Engine) removeAsPlanned(ctx context.Context, step *Step) error {
 			return err
 		}
 	}
-	if step.Action == Keep {
+	if step.Action == Keep && !step.Held {
 		e.Report.Info("keeping %s: %s", step.Ref, e.whyKept(step))
 	}
 	if step.work != deleteWork || step.Live.GetDeletionTimestamp() != nil {

@@ -63,3 +63,11 @@ func isNamespace(ref kube.Ref) bool { return ref.Is("", "Namespace") }
 
 // crdName is the name of the CRD that would define a resource.
 func crdName(resource kube.Resource) string { return resource.Plural + "." + resource.Group }
+
+// Containers names the Namespace and the CRD whose deletion would take an object with it.
+func Containers(ref kube.Ref) []kube.ID {
+	return []kube.ID{
+		{Kind: "Namespace", Name: ref.Namespace},
+		{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition", Name: crdName(ref.Resource)},
+	}
+}

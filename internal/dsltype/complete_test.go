@@ -50,6 +50,7 @@ func TestCompleteFillsDefaults(t *testing.T) {
 	require.NoError(t, err)
 	require.JSONEq(t, `{"options": {"namespace": "default"}, "use_external_resource": false, "create_if_missing": false,
 		"use_if_exists": true, "take_ownership": false, "allow_node_redefinition": true, "wait_for": [],
+		"prune": true, "allow_empty": false, "allow_data_loss": false, "replace_on_immutable": false, "ignore_fields": [], "store_secret_data": true,
 		"wait_for_ingress_address": false, "concurrency": 16, "validate_resource_status": true, "definition": {}}`, encode(t, completed))
 
 	completed.Child("definition").Set("kind", "Job")

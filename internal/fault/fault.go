@@ -30,7 +30,7 @@ const (
 	WebhookUnavailable Reason = "WebhookUnavailable"
 	ClusterChanged     Reason = "ClusterChanged"
 	OwnershipConflict  Reason = "OwnershipConflict"
-	Immutable          Reason = "Immutable"
+	DataLoss           Reason = "DataLoss"
 	NotFound           Reason = "NotFound"
 	Terminating        Reason = "NamespaceTerminating"
 	ResourceFailed     Reason = "ResourceFailed"

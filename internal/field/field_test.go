@@ -45,3 +45,30 @@ func TestMergePatch(t *testing.T) {
 	patch := MergePatch(object(t, `{"a":{"b":1,"c":1},"l":[1],"same":1}`), object(t, `{"a":{"b":1,"d":1},"l":[1,2],"same":1}`))
 	require.Equal(t, object(t, `{"a":{"c":null,"d":1},"l":[1,2]}`), patch)
 }
+
+func TestPatterns(t *testing.T) {
+	subject := object(t, `{"hooks":[{"name":"a"},{"name":"b"}],"ports":[{"port":1}]}`)
+	for text, want := range map[string][]string{
+		".spec.replicas":                     {"spec.replicas"},
+		`metadata.annotations["a.b/c"]`:      {`metadata.annotations["a.b/c"]`},
+		`metadata.annotations['a.b/c']`:      {`metadata.annotations["a.b/c"]`},
+		`metadata.labels.app\.example.com/x`: {`metadata.labels["app.example.com/x"]`},
+		"data.app.properties":                {`data["app.properties"]`},
+		"hooks[*].config":                    {"hooks[name=a].config", "hooks[name=b].config"},
+		"hooks[1].config":                    {"hooks[name=b].config"},
+		"hooks[name=absent].config":          nil,
+		"ports[*].nodePort":                  {"ports[0].nodePort"},
+	} {
+		pattern, err := ParsePattern(text)
+		require.NoError(t, err, text)
+		var paths []string
+		for _, path := range pattern.Paths(subject) {
+			paths = append(paths, path.String())
+		}
+		require.Equal(t, want, paths, text)
+	}
+	for _, text := range []string{"", ".", "a..b", "a.", "a[", "a[]", "a[-1]", "a[x]", `a["b"`, `a["b"]c`, "a.*", "/spec/replicas", "{.spec}", "a b"} {
+		_, err := ParsePattern(text)
+		require.Error(t, err, text)
+	}
+}

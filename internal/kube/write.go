@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
@@ -30,6 +31,24 @@ const versionOfNoObject = "1"
 func (c *Client) Create(ctx context.Context, ref Ref, object map[string]any, write Write) (*Object, error) {
 	write.Force = true
 	return c.patch(ctx, "create", ref, types.ApplyYAMLPatchType, withMetadata(object, "resourceVersion", versionOfNoObject), write)
+}
+
+// CheckNew has the server validate and admit an object as a new one, though its name may be taken.
+func (c *Client) CheckNew(ctx context.Context, ref Ref, object map[string]any) error {
+	what := "create " + ref.String()
+	body, err := json.Marshal(object)
+	if err != nil {
+		return fault.Permanent(fault.InvalidDefinition, "%s: %w", what, err)
+	}
+	_, err = c.send(ctx, what, func() *rest.Request {
+		return address(c.rest.Post(), ref.Resource, ref.Namespace, "").Param("dryRun", metav1.DryRunAll).
+			SetHeader("Content-Type", "application/json").Body(body)
+	})
+	// The name is checked last.
+	if apierrors.IsAlreadyExists(err) {
+		return nil
+	}
+	return err
 }
 
 // Apply applies to the existing object with this UID, and never revives a deleted one.

@@ -64,6 +64,8 @@ type Edit struct {
 	Value string `json:"value"`
 	// Base is a digest of what the blueprint said there when the edit was made.
 	Base string `json:"base"`
+	// Withheld says that Value was a Secret's and is not stored, so the field is left as the cluster has it.
+	Withheld bool `json:"withheld,omitempty"`
 	// Anchor counts the segments of Path that the blueprint must still have.
 	Anchor int `json:"anchor,omitempty"`
 }
