@@ -168,10 +168,7 @@ func comparablePart(object map[string]any) map[string]any {
 	return part
 }
 
-const (
-	templateGeneration = "deprecated.daemonset.template.generation"
-	lastApplied        = "kubectl.kubernetes.io/last-applied-configuration"
-)
+const templateGeneration = "deprecated.daemonset.template.generation"
 
 func withoutMarks(labels map[string]any) map[string]any {
 	labels = maps.Clone(labels)
@@ -182,14 +179,15 @@ func withoutMarks(labels map[string]any) map[string]any {
 	return labels
 }
 
-// masked hides a Secret's values, and their copy in kubectl's annotation.
+// masked hides a Secret's values, and the JSON copies of it that kubectl and others keep in annotations.
 func masked(object *kube.Object, differences []field.Difference) []field.Difference {
 	if object.GetKind() != "Secret" || object.GetAPIVersion() != "v1" {
 		return differences
 	}
 	for i := range differences {
 		difference := &differences[i]
-		if !difference.Path.HasPrefix(field.Keys("data")) && !difference.Path.HasPrefix(field.Keys("metadata", "annotations", lastApplied)) {
+		isCopy := difference.Path.HasPrefix(field.Keys("metadata", "annotations")) && (holdsJSON(difference.Before) || holdsJSON(difference.After))
+		if !isCopy && !difference.Path.HasPrefix(field.Keys("data")) {
 			continue
 		}
 		if difference.Before != nil {
@@ -200,4 +198,9 @@ func masked(object *kube.Object, differences []field.Difference) []field.Differe
 		}
 	}
 	return differences
+}
+
+func holdsJSON(value any) bool {
+	text, _ := value.(string)
+	return strings.HasPrefix(strings.TrimSpace(text), "{")
 }
