@@ -21,7 +21,9 @@ func TestAnImmutableChangeIsReplacedOnlyOnRequest(t *testing.T) {
 	} {
 		t.Run(row.object, func(t *testing.T) {
 			w := newWorld(t)
-			uid := func() string { return w.Kubectl(t, "-n", w.namespace, "get", row.object, "-o=jsonpath={.metadata.uid}") }
+			uid := func() string {
+				return w.Kubectl(t, "-n", w.namespace, "get", row.object, "-o=jsonpath={.metadata.uid}")
+			}
 			node := redefine(w.installed(row.document), strings.ReplaceAll(row.document, row.from, row.to))
 			before := uid()
 			node.Refuses("plan", "Invalid")
