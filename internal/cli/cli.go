@@ -19,6 +19,8 @@ const (
 	ExitSuccess = 0
 	ExitFailure = 1
 	ExitUsage   = 2
+	// ExitFound says that drift or status has found something.
+	ExitFound = 3
 )
 
 // Options are what the process gives to the commands.
@@ -41,6 +43,13 @@ type app struct {
 // failure marks the error of a command that was used rightly. Any other is wrong usage.
 type failure struct{ error }
 
+func (f failure) Unwrap() error { return f.error }
+
+// exitStatus ends a command that has printed all that it has to say.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
 // usageError is wrong usage that only the command itself can see.
 type usageError struct{ error }
 
@@ -54,6 +63,9 @@ func Run(ctx context.Context, args []string, options Options) int {
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return ExitSuccess
+	}
+	if status, said := errors.AsType[exitStatus](err); said {
+		return int(status)
 	}
 	message := a.clean(err.Error())
 	// Wrong usage can end the parsing before it reaches --json.
@@ -80,7 +92,8 @@ func (a *app) root() *cobra.Command {
 	root.SetOut(a.Stdout)
 	root.SetErr(a.Stderr)
 	a.flags.addShared(root)
-	root.AddCommand(a.install(), a.uninstall(), a.execute(), a.outputs(), a.instances(), a.version(), rpc())
+	root.AddCommand(a.install(), a.plan(), a.update(), a.status(), a.drift(), a.heal(), a.uninstall(),
+		a.execute(), a.outputs(), a.instances(), a.version(), rpc())
 	return root
 }
 

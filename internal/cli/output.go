@@ -5,11 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/cfy-kube/cfy-kube/internal/ordered"
 	"github.com/cfy-kube/cfy-kube/internal/runner"
+	"github.com/cfy-kube/cfy-kube/plugin/protocol"
 )
 
 // clean makes a message fit for a log: no secret, and nothing that a terminal obeys.
@@ -71,12 +73,7 @@ func (a *app) printResult(result *runner.Result) error {
 		result.Outputs = a.maskMap(result.Outputs)
 	}
 	for i := range result.Changes {
-		change := &result.Changes[i]
-		change.Namespace, change.Name = a.redactor.Text(change.Namespace), a.redactor.Text(change.Name)
-		for j := range change.Fields {
-			field := &change.Fields[j]
-			field.Path, field.Live, field.Desired = a.redactor.Text(field.Path), a.redactor.Value(field.Live), a.redactor.Value(field.Desired)
-		}
+		a.maskChange(&result.Changes[i].Change)
 	}
 	if a.flags.json {
 		return a.printJSON(result)
@@ -97,4 +94,41 @@ func (a *app) maskMap(values *ordered.Map) *ordered.Map {
 		masked.Set(key, ordered.FromPlain(a.redactor.Value(ordered.Plain(value))))
 	}
 	return masked
+}
+
+func (a *app) maskObject(object *protocol.Object) {
+	object.Namespace, object.Name = a.redactor.Text(object.Namespace), a.redactor.Text(object.Name)
+}
+
+func (a *app) maskChange(change *protocol.Change) {
+	a.maskObject(&change.Object)
+	change.Refusal = a.redactor.Text(change.Refusal)
+	change.Fields = slices.Clone(change.Fields)
+	for i := range change.Fields {
+		field := &change.Fields[i]
+		field.Path, field.Live, field.Desired = a.redactor.Text(field.Path), a.maskValue(field.Live), a.maskValue(field.Desired)
+	}
+}
+
+// maskValue masks keys and numbers too.
+func (a *app) maskValue(value any) any {
+	switch typed := value.(type) {
+	case json.Number:
+		if masked := a.redactor.Text(typed.String()); masked != typed.String() {
+			return masked
+		}
+	case []any:
+		list := make([]any, len(typed))
+		for i, item := range typed {
+			list[i] = a.maskValue(item)
+		}
+		return list
+	case map[string]any:
+		entries := make(map[string]any, len(typed))
+		for key, item := range typed {
+			entries[a.redactor.Text(key)] = a.maskValue(item)
+		}
+		return entries
+	}
+	return a.redactor.Value(value)
 }

@@ -43,26 +43,38 @@ func (a *app) install() *cobra.Command {
 		Args: takes("BLUEPRINT"),
 	}
 	command.RunE = action(func(ctx context.Context, args []string) error {
-		path := args[0]
-		if info, err := os.Stat(path); err == nil && info.IsDir() {
-			path = filepath.Join(path, "blueprint.yaml")
-		}
+		path := blueprintFile(args[0])
 		// An empty -d is a script's unset variable, not a wish for the default.
 		options := runner.InstallOptions{DefaultID: !command.Flags().Changed("deployment")}
 		if options.DefaultID {
 			a.flags.deployment = defaultID(path)
 		}
 		return a.runWorkflow(func(host *runner.Runner, request runner.Request) (_ *runner.Result, err error) {
-			if options.Blueprint, err = blueprint.Load(path); err != nil {
+			if options.Blueprint, err = a.loadBlueprint(path); err != nil {
 				return nil, err
-			}
-			for _, warning := range options.Blueprint.Warnings {
-				_, _ = fmt.Fprintf(a.Stderr, "warning: %s\n", indent(a.clean(warning.String())))
 			}
 			return host.Install(ctx, request, options)
 		})
 	})
 	return a.flags.addWorkflow(command)
+}
+
+func blueprintFile(path string) string {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return filepath.Join(path, "blueprint.yaml")
+	}
+	return path
+}
+
+func (a *app) loadBlueprint(path string) (*blueprint.Blueprint, error) {
+	source, err := blueprint.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range source.Warnings {
+		_, _ = fmt.Fprintf(a.Stderr, "warning: %s\n", indent(a.clean(warning.String())))
+	}
+	return source, nil
 }
 
 func defaultID(path string) string {
@@ -94,11 +106,14 @@ func (a *app) execute() *cobra.Command {
 	var pairs []string
 	command := &cobra.Command{
 		Use:   "execute WORKFLOW -d ID",
-		Short: "Run update_resource_definition, install or uninstall on a stored deployment",
+		Short: "Run a workflow, such as update_resource_definition, on a stored deployment",
 		Example: "  cfy-kube execute update_resource_definition -d shop -p node_instance_id=web \\\n" +
 			"    -p resource_definition_changes='{spec: {replicas: 3}}'",
-		Args:      takes("WORKFLOW"),
-		ValidArgs: []string{runner.WorkflowUpdateResourceDefinition, runner.WorkflowInstall, runner.WorkflowUninstall},
+		Args: takes("WORKFLOW"),
+		ValidArgs: []string{
+			runner.WorkflowUpdateResourceDefinition, runner.WorkflowInstall, runner.WorkflowUninstall,
+			runner.WorkflowUpdate, runner.WorkflowHeal, runner.WorkflowCheckStatus, runner.WorkflowCheckDrift,
+		},
 	}
 	command.RunE = action(func(ctx context.Context, args []string) error {
 		workflow := args[0]
@@ -108,6 +123,16 @@ func (a *app) execute() *cobra.Command {
 		parameters, err := readParameters(workflow, pairs)
 		if err != nil {
 			return err
+		}
+		switch workflow {
+		case runner.WorkflowUpdate:
+			return a.runUpdate(ctx, nil, false)
+		case runner.WorkflowHeal:
+			return a.runHeal(ctx, nil)
+		case runner.WorkflowCheckStatus:
+			return a.runStatus(ctx, nil)
+		case runner.WorkflowCheckDrift:
+			return a.runDrift(ctx, nil)
 		}
 		return a.runWorkflow(func(host *runner.Runner, request runner.Request) (*runner.Result, error) {
 			switch workflow {

@@ -25,6 +25,8 @@ type deployment struct {
 	byNode    map[string][]*instance
 	// strays are the saved instances for which the blueprint has no place.
 	strays []store.Instance
+	// former holds a view of each of Former.
+	former []*deployment
 }
 
 // instance is changed only by its own task, and read by any.
@@ -32,7 +34,15 @@ type instance struct {
 	id       string
 	node     *blueprint.Node
 	position int
+	// home is the revision in which node is evaluated.
+	home *deployment
+	// retired says that only a former revision has the instance.
+	retired bool
+	*memory
+}
 
+// memory is an instance's state, which all revisions share.
+type memory struct {
 	mutex      sync.Mutex
 	record     store.Instance
 	properties *ordered.Map
@@ -49,9 +59,9 @@ func newDeployment(keeper store.Store, record *store.Deployment, saved []store.I
 	for _, node := range d.Blueprint.Nodes {
 		for index := range node.Instances {
 			id := instanceID(d.ID, node.ID, index)
-			fresh := &instance{id: id, node: node, position: len(d.instances), record: store.Instance{
+			fresh := &instance{id: id, node: node, position: len(d.instances), home: d, memory: &memory{record: store.Instance{
 				ID: id, NodeID: node.ID, Index: index, State: store.Uninitialized, RuntimeProperties: json.RawMessage("{}"),
-			}}
+			}}}
 			if byID[id] != nil {
 				return nil, fmt.Errorf("two instances get the id %q; rename the node or the deployment", id)
 			}
@@ -67,7 +77,7 @@ func newDeployment(keeper store.Store, record *store.Deployment, saved []store.I
 			return nil, err
 		}
 	}
-	return d, nil
+	return d, d.attachFormer(saved, request)
 }
 
 // instanceID must never change: objects are marked with a hash of it, and that
@@ -119,6 +129,9 @@ func (d *deployment) resolveInputs(given []Input) error {
 func (d *deployment) dependencies() graph {
 	order := make(graph, len(d.instances))
 	for i, source := range d.instances {
+		if source.retired {
+			continue
+		}
 		for _, relationship := range source.node.Relationships {
 			for _, target := range d.byNode[relationship.Target] {
 				order[i] = append(order[i], target.position)

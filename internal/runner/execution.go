@@ -21,7 +21,6 @@ type execution struct {
 	*deployment
 	runner   *Runner
 	workflow string
-	env      []string
 	deadline time.Time
 	slots    *semaphore.Weighted
 	// changes has an entry for each instance, so that tasks share none.
@@ -31,7 +30,6 @@ type execution struct {
 func (r *Runner) begin(d *deployment, workflow string) *execution {
 	return &execution{
 		deployment: d, runner: r, workflow: workflow,
-		env:      pluginEnv(r.Env, d.Cluster),
 		deadline: time.Now().Add(r.Timeout),
 		slots:    semaphore.NewWeighted(int64(r.Parallel)),
 		changes:  make([][]Change, len(d.instances)),

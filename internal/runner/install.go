@@ -68,6 +68,9 @@ func (r *Runner) revise(ctx context.Context, request Request, options InstallOpt
 	if err != nil {
 		return nil, err
 	}
+	if len(record.Former) > 0 {
+		return nil, fmt.Errorf("an update of %q is unfinished; run update again, or uninstall", record.ID)
+	}
 	previous := record.Blueprint
 	if options.Blueprint != nil {
 		record.Blueprint = options.Blueprint
@@ -105,7 +108,7 @@ func (d *deployment) refuseStrays() error {
 	var problems []error
 	for _, stray := range d.strays {
 		if installed(stray) {
-			problems = append(problems, fmt.Errorf("node %q (instance %s) is installed, but is no longer in the blueprint; put it back, or uninstall first",
+			problems = append(problems, fmt.Errorf("node %q (instance %s) is installed, but is no longer in the blueprint; put it back, or use update to remove it",
 				stray.NodeID, stray.ID))
 		}
 	}

@@ -100,7 +100,7 @@ func (e *execution) pause(ctx context.Context, delay time.Duration) error {
 
 // call makes one attempt, and stores the runtime properties however it ends.
 func (e *execution) call(ctx context.Context, subject *instance, operation step, number int, lastMessage *string) error {
-	params, err := e.params(subject, operation)
+	params, err := subject.home.params(subject, operation)
 	if err != nil {
 		return err
 	}
@@ -115,13 +115,21 @@ func (e *execution) call(ctx context.Context, subject *instance, operation step,
 
 	attempt, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	client := protocol.Client{Command: e.runner.Plugin, Env: e.env, Callbacks: e.callbacks(ctx, subject, lastMessage)}
+	client := protocol.Client{Command: e.runner.Plugin, Env: pluginEnv(e.runner.Env, subject.home.Cluster)}
+	if operation.heard != nil {
+		client.Callbacks = operation.heard.callbacks()
+	} else {
+		client.Callbacks = e.callbacks(ctx, subject, lastMessage)
+	}
 	reply, err := client.Call(attempt, operation.method, params)
+	if err == nil && operation.heard != nil {
+		return operation.heard.accept(reply)
+	}
 	if err == nil {
 		return e.accept(ctx, subject, reply)
 	}
 	failure, answered := errors.AsType[*protocol.Error](err)
-	if answered {
+	if answered && operation.heard == nil {
 		if saveErr := e.saveProperties(ctx, subject, failure.Data.RuntimeProperties); saveErr != nil {
 			return errors.Join(err, saveErr)
 		}

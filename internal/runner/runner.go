@@ -15,6 +15,11 @@ import (
 // The workflows.
 const (
 	WorkflowInstall                  = "install"
+	WorkflowPlan                     = "plan"
+	WorkflowUpdate                   = "update"
+	WorkflowHeal                     = "heal"
+	WorkflowCheckStatus              = "check_status"
+	WorkflowCheckDrift               = "check_drift"
 	WorkflowUninstall                = "uninstall"
 	WorkflowUpdateResourceDefinition = "update_resource_definition"
 )
@@ -58,7 +63,7 @@ type Result struct {
 	DeploymentID string   `json:"deployment_id"`
 	Workflow     string   `json:"workflow"`
 	Changes      []Change `json:"changes"`
-	// Outputs comes with install.
+	// Outputs comes with install and update.
 	Outputs *ordered.Map `json:"outputs,omitempty"`
 }
 
@@ -66,6 +71,9 @@ type Result struct {
 type Change struct {
 	InstanceID string `json:"node_instance_id"`
 	protocol.Change
+	// MovedFrom and MovedTo name the instance that, in a plan, gives or takes the object.
+	MovedFrom string `json:"moved_from,omitempty"`
+	MovedTo   string `json:"moved_to,omitempty"`
 }
 
 // Reporter is told what a workflow does, from many goroutines at once.

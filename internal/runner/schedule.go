@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"slices"
 
 	"golang.org/x/sync/semaphore"
 
@@ -19,6 +20,21 @@ func (g graph) reversed() graph {
 		}
 	}
 	return reverse
+}
+
+// require puts task after other, unless other already has to follow task.
+func (g graph) require(task, other int) {
+	if !slices.Contains(g[task], other) && !g.follows(other, task, map[int]bool{}) {
+		g[task] = append(g[task], other)
+	}
+}
+
+func (g graph) follows(task, other int, seen map[int]bool) bool {
+	if seen[task] {
+		return false
+	}
+	seen[task] = true
+	return task == other || slices.ContainsFunc(g[task], func(before int) bool { return g.follows(before, other, seen) })
 }
 
 // outcome is how a task ended. One that never ran has no error.

@@ -3,6 +3,7 @@ package runner
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -27,7 +28,10 @@ var (
 )
 
 // taskMethods are the methods that a task of the same ending stands for.
-var taskMethods = []string{protocol.MethodCreate, protocol.MethodRead, protocol.MethodDelete, protocol.MethodCheckStatus}
+var taskMethods = []string{
+	protocol.MethodCreate, protocol.MethodRead, protocol.MethodUpdate, protocol.MethodDelete,
+	protocol.MethodCheckStatus, protocol.MethodCheckDrift, protocol.MethodHeal,
+}
 
 // step is one operation of a node, as the plugin will be asked for it.
 type step struct {
@@ -37,6 +41,8 @@ type step struct {
 	method string
 	// parameters are a workflow's inputs. They beat the operation's, and are not evaluated.
 	parameters map[string]any
+	// heard, if set, takes the answer, and nothing is stored or reported.
+	heard *answer
 }
 
 // stepsOf returns the operations of sequence that node maps.
@@ -62,6 +68,42 @@ func stepsOf(node *blueprint.Node, sequence []string) ([]step, error) {
 	return steps, errors.Join(problems...)
 }
 
+// as returns s for another method, with further parameters.
+func (s step) as(method string, parameters map[string]any) step {
+	merged := map[string]any{}
+	maps.Copy(merged, s.parameters)
+	maps.Copy(merged, parameters)
+	s.name, s.method, s.parameters = method, method, merged
+	return s
+}
+
+// defines reports whether s brings a definition to the cluster.
+func (s step) defines() bool {
+	return s.method == protocol.MethodCreate || s.method == protocol.MethodUpdate
+}
+
+// definitions returns the steps that make a node's objects, each turned to
+// method. They keep their inputs, since a definition may be one of them.
+func definitions(node *blueprint.Node, method string) []step {
+	steps, _ := stepsOf(node, installSequence) // planInstall reports what cannot run.
+	steps = slices.DeleteFunc(steps, func(operation step) bool { return !operation.defines() })
+	for i, operation := range steps {
+		for _, group := range []string{"validation.", "lifecycle."} {
+			if own, mapped := node.Operations[interfacePrefix+group+method]; mapped && len(steps) == 1 {
+				inputs := ordered.NewMap()
+				for _, source := range []*ordered.Map{operation.Inputs, own.Inputs} {
+					for key, value := range source.All() {
+						inputs.Set(key, value)
+					}
+				}
+				operation.Operation, operation.Inputs = own, inputs
+			}
+		}
+		steps[i] = operation.as(method, nil)
+	}
+	return steps
+}
+
 // repeats reports whether s would only read again what previous has just stored.
 func (s step) repeats(previous step) bool {
 	return s.name == "poststart" && s.method == protocol.MethodRead && previous.method == protocol.MethodCreate &&
@@ -78,7 +120,8 @@ func plainInputs(inputs *ordered.Map) any {
 // needs reports whether s cannot do without a property or input of its own node.
 // Deletion works from the inventory, and needs to know only where and how.
 func (s step) needs(key string) bool {
-	return s.method != protocol.MethodDelete || connects(key) || key == "options"
+	deletion := s.method == protocol.MethodDelete || s.parameters[protocol.InputRemoved] == true
+	return !deletion || connects(key) || key == "options"
 }
 
 // connects reports whether a property says how to reach a cluster. That is all

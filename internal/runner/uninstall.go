@@ -16,13 +16,14 @@ func (r *Runner) Uninstall(ctx context.Context, request Request, forget bool) (*
 		return nil, err
 	}
 	defer unlock()
+	d.fallBack(request)
 	plans, err := d.planUninstall(forget)
 	if err != nil {
 		return nil, err
 	}
 	run := r.begin(d, WorkflowUninstall)
 	wanted := func(subject *instance) bool { return installed(subject.snapshot()) }
-	result, err := run.walk(ctx, d.dependencies().reversed(), wanted, func(subject *instance) error {
+	result, err := run.walk(ctx, d.removalOrder(), wanted, func(subject *instance) error {
 		return run.remove(ctx, subject, plans[subject.position])
 	})
 	if err != nil {
@@ -34,7 +35,7 @@ func (r *Runner) Uninstall(ctx context.Context, request Request, forget bool) (*
 func (d *deployment) planUninstall(forget bool) ([][]step, error) {
 	problems := []error{d.refuseStrays()}
 	plans := make([][]step, len(d.instances))
-	var needed []any
+	needed := map[*deployment][]any{}
 	for i, subject := range d.instances {
 		if !installed(subject.snapshot()) {
 			continue
@@ -46,23 +47,27 @@ func (d *deployment) planUninstall(forget bool) ([][]step, error) {
 			}
 		}
 		plans[i], problems = steps, append(problems, err)
-		needed = append(needed, d.neededValues(subject.node, steps)...)
+		needed[subject.home] = append(needed[subject.home], subject.home.neededValues(subject.node, steps)...)
 	}
-	return plans, errors.Join(append(problems, d.requireSecrets(needed))...)
+	for _, home := range append([]*deployment{d}, d.former...) {
+		problems = append(problems, home.requireSecrets(needed[home]))
+	}
+	return plans, errors.Join(problems...)
 }
+
+func (i *instance) blank() bool { return i.attributes().RuntimeProperties.Len() == 0 }
 
 // remove uninstalls one instance. The plugin checkpoints before its first
 // write, so an install that recorded nothing has made nothing; the fault that
 // stopped it, a broken template say, must not then block uninstall for ever.
 func (e *execution) remove(ctx context.Context, subject *instance, steps []step) error {
-	blank := func() bool { return subject.attributes().RuntimeProperties.Len() == 0 }
-	neverWrote := subject.snapshot().State == store.Creating && blank()
+	neverWrote := subject.snapshot().State == store.Creating && subject.blank()
 	during := store.Deleting
 	if neverWrote {
 		during = store.Creating // So that a later run can still tell.
 	}
 	err := e.transition(ctx, subject, during, steps, store.Deleted)
-	if err == nil || ctx.Err() != nil || !neverWrote || !blank() {
+	if err == nil || ctx.Err() != nil || !neverWrote || !subject.blank() {
 		return err
 	}
 	e.report(subject, EventWarning, "its install wrote nothing, so this does not stop the uninstall: "+err.Error())

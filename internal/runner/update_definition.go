@@ -25,6 +25,9 @@ func (r *Runner) UpdateResourceDefinition(ctx context.Context, request Request, 
 	if state := subject.snapshot().State; state != store.Started && state != store.Creating {
 		return nil, fmt.Errorf("instance %s is %s; install it first", subject.id, state)
 	}
+	if subject.retired {
+		return nil, fmt.Errorf("instance %s is being removed by an unfinished update; run update again", subject.id)
+	}
 	operation, err := updateStep(subject, changes)
 	if err != nil {
 		return nil, err

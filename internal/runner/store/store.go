@@ -44,6 +44,17 @@ type Deployment struct {
 	// Inputs holds those that were given; defaults stay in the blueprint.
 	Inputs  *ordered.Map `json:"inputs"`
 	Cluster Cluster      `json:"cluster"`
+	// Former is there only while an update is unfinished.
+	Former []Revision `json:"former,omitempty"`
+}
+
+// Revision is an earlier blueprint, kept for as long as an instance needs it to be uninstalled.
+type Revision struct {
+	Blueprint *blueprint.Blueprint `json:"blueprint"`
+	Inputs    *ordered.Map         `json:"inputs"`
+	Cluster   Cluster              `json:"cluster"`
+	// Instances holds the ids of those that need it.
+	Instances []string `json:"instances"`
 }
 
 // Cluster says where nodes that name no cluster go. It holds no credential.
