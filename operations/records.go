@@ -52,6 +52,13 @@ func (r *run) recordIntent(object wanted, step *apply.Step) {
 	if step.Ref.Is("", "Secret") && !r.storesSecretData() {
 		record.Edits = withoutSecretValues(record.Edits)
 	}
+	if step.Action == apply.Create || step.Action == apply.Replace {
+		for _, edit := range object.edits {
+			if edit.Withheld {
+				r.report.Warn("%s gets the blueprint's value for %s, since store_secret_data is false and its later change was not stored; make that change again", step.Ref, edit.Path)
+			}
+		}
+	}
 	stillOurs := step.Live != nil && step.Action != apply.Create && record.Held && record.UID == step.Live.GetUID()
 	if step.Writes() && !stillOurs {
 		// Until the server answers, only our mark can show that the object is ours.

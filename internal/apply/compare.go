@@ -187,7 +187,8 @@ func masked(object *kube.Object, differences []field.Difference) []field.Differe
 	for i := range differences {
 		difference := &differences[i]
 		isCopy := difference.Path.HasPrefix(field.Keys("metadata", "annotations")) && (holdsJSON(difference.Before) || holdsJSON(difference.After))
-		if !isCopy && !difference.Path.HasPrefix(field.Keys("data")) {
+		// Values may also stand under a misspelt key.
+		if !isCopy && slices.Contains([]string{"metadata", "type", "immutable"}, difference.Path[0].Key) {
 			continue
 		}
 		if difference.Before != nil {

@@ -31,7 +31,7 @@ func (e *Engine) Foresee(ctx context.Context, steps []*Step) error {
 			continue
 		}
 		// Consent is needed even for what is occupied now, since it may not be when its turn comes.
-		step.Refusal = e.consent(step.Ref, "pruning")
+		step.Refusal = e.consent(step, "pruning")
 		if err := e.spareIfOccupied(ctx, step); err != nil {
 			return err
 		}
@@ -110,7 +110,7 @@ func (e *Engine) removeOne(ctx context.Context, step *Step) error {
 		e.decideRemoval(step)
 		if step.foreseen && step.Action == Delete {
 			// The other holder may have left since we planned merely to leave.
-			if err := e.consent(step.Ref, "pruning"); err != nil {
+			if err := e.consent(step, "pruning"); err != nil {
 				return err
 			}
 		}

@@ -21,7 +21,7 @@ var immutableWords = []string{
 
 func isImmutable(err error) bool {
 	return slices.ContainsFunc(kube.Causes(err), func(cause metav1.StatusCause) bool {
-		message := cause.Message
+		message, _, _ := strings.Cut(cause.Message, "\n")
 		// The value that the server quotes is the user's, and may say anything.
 		if at := strings.LastIndex(message, `": `); at >= 0 {
 			message = message[at:]
@@ -47,7 +47,7 @@ func (e *Engine) considerReplacing(ctx context.Context, step *Step) error {
 		step.Refusal = fmt.Errorf("the object is kept, since its replacement would be refused: %w", err)
 		return nil
 	}
-	step.Action, step.work, step.Refusal = Replace, replaceWork, e.consent(step.Ref, "replacing")
+	step.Action, step.work, step.Refusal = Replace, replaceWork, e.consent(step, "replacing")
 	if occupant, err := e.occupantOf(ctx, step); err != nil {
 		return err
 	} else if occupant != "" {
@@ -89,12 +89,19 @@ func dropAllocated(successor, live map[string]any) {
 }
 
 // consent returns the refusal for deleting an object that takes data with it, unless the user has allowed that.
-func (e *Engine) consent(ref kube.Ref, doing string) error {
-	holdsData := isNamespace(ref) || isCRD(ref) || ref.Is("", "PersistentVolumeClaim") || ref.Is("", "PersistentVolume")
-	if !holdsData || e.Policy.AllowDataLoss {
+func (e *Engine) consent(step *Step, doing string) error {
+	if !step.HoldsData() || e.Policy.AllowDataLoss {
 		return nil
 	}
-	return fault.Permanent(fault.DataLoss, "%s %s would delete the data in it; restore its definition, or set allow_data_loss if that is meant", doing, ref)
+	return fault.Permanent(fault.DataLoss, "%s %s would delete the data in it; restore its definition, or set allow_data_loss if that is meant", doing, step.Ref)
+}
+
+// HoldsData reports whether deleting the step's object takes data with it.
+func (s *Step) HoldsData() bool {
+	if s.Ref.Is("apps", "StatefulSet") && s.Live != nil {
+		return mapAt(s.Live.Object, field.Keys("spec", "persistentVolumeClaimRetentionPolicy"))["whenDeleted"] == "Delete"
+	}
+	return isNamespace(s.Ref) || isCRD(s.Ref) || s.Ref.Is("", "PersistentVolumeClaim") || s.Ref.Is("", "PersistentVolume")
 }
 
 // deletePredecessor is the first half of a replacement, which then goes on as a creation.
