@@ -21,6 +21,9 @@ func (r *run) reportChanges(steps []*apply.Step) {
 	}
 	for _, step := range steps {
 		change := protocol.Change{Object: objectOf(step.Ref), Action: string(step.Action), Fields: []protocol.Field{}}
+		if step.Live != nil {
+			change.UID = string(step.Live.GetUID())
+		}
 		if step.Refusal != nil {
 			change.Refusal = r.Redact(step.Refusal.Error())
 		}

@@ -115,26 +115,30 @@ func TestARememberedChangeLastsUntilTheBlueprintChangesItsField(t *testing.T) {
 }
 
 func TestAHoldersFieldIsRefusedUntilItLeaves(t *testing.T) {
-	for name, leaver := range map[string]int{"the creator leaves": 0, "the joiner leaves": 1} {
-		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
-			shared := configMap("a", "k: v, drop: v")
-			leaving, staying := w.installed(shared), w.installed(shared)
-			if leaver == 1 {
-				leaving, staying = staying, leaving
-			}
-			w.updateAsPlanned(leaving)
-			redefine(staying, configMap("a", "k: w"))
-			for _, method := range []string{"plan", "update", "heal"} {
-				message := staying.Refuses(method, "OwnershipConflict")
-				require.True(t, containsAll(message, "data.k", leaving.Params.DeploymentID, staying.Params.DeploymentID), message)
-			}
-			require.True(t, *staying.Done("check_drift").Result.Drift)
-			leaving.Done("delete")
-			w.updateAsPlanned(staying)
-			require.Equal(t, map[string]any{"k": "w"}, w.at("ConfigMap", "a", "data"))
-		})
+	w := newWorld(t)
+	shared := configMap("a", "k: v, drop: v")
+	leaving, staying := w.installed(shared), w.installed(shared)
+	w.updateAsPlanned(leaving)
+	redefine(staying, configMap("a", "k: w"))
+	for _, method := range []string{"plan", "update", "heal"} {
+		message := staying.Refuses(method, "OwnershipConflict")
+		require.True(t, containsAll(message, "data.k", leaving.Params.DeploymentID, staying.Params.DeploymentID), message)
 	}
+	require.True(t, *staying.Done("check_drift").Result.Drift)
+	leaving.Done("delete")
+	w.updateAsPlanned(staying)
+	require.Equal(t, map[string]any{"k": "w"}, w.at("ConfigMap", "a", "data"))
+}
+
+// If joining wrote fields too, neither holder could ever change one.
+func TestAHolderThatMerelyJoinedFollowsTheCreator(t *testing.T) {
+	w := newWorld(t)
+	creator, joiner := w.installed(configMap("a", "k: v")), w.installed(configMap("a", "k: v"))
+	w.updateAsPlanned(joiner)
+	w.updateAsPlanned(redefine(creator, configMap("a", "k: w")))
+	require.True(t, *joiner.Done("check_drift").Result.Drift)
+	joiner.Refuses("heal", "OwnershipConflict")
+	require.False(t, *redefine(joiner, configMap("a", "k: w")).Done("check_drift").Result.Drift)
 }
 
 func TestAForeignObjectThatDiffersIsOnlyAWarning(t *testing.T) {

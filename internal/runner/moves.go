@@ -65,7 +65,7 @@ func (p *planner) markMoves() {
 		taker := &p.forecasts[i]
 		for _, move := range taker.moves {
 			taken, given := find(taker, move.Object), find(&p.forecasts[p.instance(move.From).position], move.Object)
-			if taken != nil && given != nil && taken.Action != protocol.ActionKeep {
+			if taken != nil && given != nil && taken.Action != protocol.ActionKeep && taken.UID == given.UID {
 				taken.MovedFrom, given.MovedTo = move.From, taker.InstanceID
 				given.Action, given.Refusal = protocol.ActionKeep, ""
 			}

@@ -57,6 +57,8 @@ type Change struct {
 	Object
 	Action string  `json:"action"`
 	Fields []Field `json:"fields"`
+	// UID tells the object from one of the same name on another cluster. It is empty if there is no object.
+	UID string `json:"uid,omitempty"`
 	// Pruned marks an object that the definition no longer holds.
 	Pruned bool `json:"pruned,omitempty"`
 	// Refusal says why update would fail on this object.
