@@ -3,11 +3,18 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 # For example: make test TESTFLAGS=-race PACKAGES=./auth/
 TESTFLAGS ?=
 PACKAGES  ?= ./...
+# For example: make dist PLATFORMS=linux/amd64. Empty means all.
+PLATFORMS ?=
 
 # Runs a command with a control plane of its own, and with the executables just built.
 IN_SANDBOX = CFY_KUBE_BIN_DIR="$(CURDIR)/bin" bin/cfy-kube-sandbox run --
 
-.PHONY: build demo test lint bench install clean
+DIST           = CGO_ENABLED=0 go run -trimpath ./internal/dist -version "$(VERSION)"
+HOST           = $(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH)
+PLUGIN_VERSION = $(shell sed -n "s/^ *package_version: '\(.*\)'/\1/p" plugin.yaml)
+HOST_BUNDLE    = dist/cloudify-kubernetes-plugin-$(PLUGIN_VERSION)-$(subst /,-,$(HOST)).zip
+
+.PHONY: build demo test test-cloudify lint bench dist install clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$(VERSION)" -o bin/ ./cmd/...
@@ -18,11 +25,20 @@ demo: build
 test: build
 	$(IN_SANDBOX) go test -count=1 -timeout 20m $(TESTFLAGS) $(PACKAGES)
 
+# Runs the bundle on Cloudify's own engine, which the interpreter CLOUDIFY_PYTHON must have.
+test-cloudify: build
+	$(if $(CLOUDIFY_PYTHON),,$(error Set CLOUDIFY_PYTHON to a Python interpreter that has cloudify-common and wagon))
+	$(DIST) -platforms $(HOST)
+	CFY_KUBE_BUNDLE="$(CURDIR)/$(HOST_BUNDLE)" $(IN_SANDBOX) "$(CLOUDIFY_PYTHON)" -m unittest discover -v -s bridge/tests/cloudify
+
 lint:
 	scripts/lint
 
 bench: build
 	$(IN_SANDBOX) go run ./internal/bench
+
+dist:
+	$(DIST) -platforms "$(PLATFORMS)"
 
 install: build
 	install -d "$(DESTDIR)$(PREFIX)/bin"

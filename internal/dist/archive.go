@@ -1,0 +1,58 @@
+package main
+
+import (
+	"archive/zip"
+	"bytes"
+	"fmt"
+	"io/fs"
+	"path"
+	"time"
+)
+
+// file is an archive, or a member of one.
+type file struct {
+	name       string
+	data       []byte
+	executable bool
+}
+
+func (f file) mode() fs.FileMode {
+	if f.executable {
+		return 0o755
+	}
+	return 0o644
+}
+
+// under returns the files as members of a folder.
+func under(dir string, files ...file) []file {
+	moved := make([]file, len(files))
+	for i, f := range files {
+		f.name = path.Join(dir, f.name)
+		moved[i] = f
+	}
+	return moved
+}
+
+// zipOf packs the members in their order. The same members give the same bytes.
+func zipOf(name string, members []file) (file, error) {
+	// A day into the format's era, so that it is a valid date in every time zone.
+	modified := time.Date(1980, time.January, 2, 0, 0, 0, 0, time.UTC)
+	var buffer bytes.Buffer
+	archive := zip.NewWriter(&buffer)
+	for _, member := range members {
+		header := &zip.FileHeader{Name: member.name, Method: zip.Deflate, Modified: modified}
+		// This also marks a regular file, without which pip drops the run bit.
+		header.SetMode(member.mode())
+		w, err := archive.CreateHeader(header)
+		if err == nil {
+			_, err = w.Write(member.data)
+		}
+		if err != nil {
+			return file{}, fmt.Errorf("add %s to %s: %w", member.name, name, err)
+		}
+	}
+	if err := archive.Close(); err != nil {
+		return file{}, fmt.Errorf("finish %s: %w", name, err)
+	}
+	return file{name: name, data: buffer.Bytes()}, nil
+}
