@@ -1,0 +1,1 @@
+"""Runs Cloudify's operations through the cfy-kube executable."""

@@ -1,0 +1,62 @@
+"""The tasks that plugin.yaml, blueprints and stored deployments map.
+
+The task decides what is done, not the operation that it is mapped to:
+blueprints run a delete task as their start operation, for example.
+"""
+
+from typing import Any, Callable
+
+import cloudify
+from cloudify.decorators import operation
+
+from . import outcomes
+
+
+def _task(method: str) -> Callable[..., Any]:
+    def task(**inputs: Any) -> Any:
+        ctx = inputs.pop("ctx", None) or cloudify.ctx
+        if method == "update" and "resource_definition_changes" in inputs:
+            return outcomes.perform(ctx, "update_resource_definition", inputs)
+        return outcomes.perform(ctx, method, inputs)
+
+    task.__name__ = task.__qualname__ = method
+    resumable: Callable[..., Any] = operation(task, resumable=True)
+    return resumable
+
+
+resource_create = _task("create")
+resource_read = _task("read")
+resource_update = _task("update")
+resource_delete = _task("delete")
+resource_heal = _task("heal")
+resource_read_check_status = _task("check_status")
+resource_read_check_drift = _task("check_drift")
+
+custom_resource_create = _task("create")
+custom_resource_read = _task("read")
+custom_resource_update = _task("update")
+custom_resource_delete = _task("delete")
+custom_resource_heal = _task("heal")
+custom_check_status = _task("check_status")
+custom_check_drift = _task("check_drift")
+
+file_resource_create = _task("create")
+file_resource_read = _task("read")
+file_resource_update = _task("update")
+file_resource_delete = _task("delete")
+file_resource_heal = _task("heal")
+file_resource_check_status = _task("check_status")
+file_resource_check_drift = _task("check_drift")
+
+multiple_file_resource_create = _task("create")
+multiple_file_resource_read = _task("read")
+multiple_file_resource_update = _task("update")
+multiple_file_resource_delete = _task("delete")
+multiple_file_resource_heal = _task("heal")
+multiple_file_resource_check_status = _task("check_status")
+multiple_file_resource_check_drift = _task("check_drift")
+
+# Earlier versions of the Python plugin mapped these.
+check_drift = _task("check_drift")
+resource_check_drift = _task("check_drift")
+custom_resource_check_drift = _task("check_drift")
