@@ -48,7 +48,10 @@ func (r *run) connect(ctx context.Context) error {
 		Until:       r.until,
 		Report:      r.report,
 	}
-	return r.checkCluster(ctx, clusterOf(config))
+	if err := r.checkCluster(ctx, clusterOf(config)); err != nil {
+		return err
+	}
+	return r.verifyLegacyRecords(ctx)
 }
 
 // connectionSettings takes the last related Master's properties, or else client_config.
@@ -97,7 +100,7 @@ func clusterOf(config *rest.Config) state.Cluster {
 // checkCluster guards against a 404 from the wrong cluster, which would orphan everything.
 func (r *run) checkCluster(ctx context.Context, cluster state.Cluster) error {
 	recorded := r.state.Cluster()
-	held := slices.DeleteFunc(r.state.Records(), func(record state.Record) bool { return !record.Held })
+	held := slices.DeleteFunc(r.state.Records(), func(record state.Record) bool { return !record.Held || record.Unverified() })
 	if recorded != cluster && recorded.Server != "" && len(held) > 0 {
 		same, err := r.findsAny(ctx, held)
 		if err != nil {
@@ -138,7 +141,7 @@ func (r *run) mayForget() bool { return r.input("forget") }
 
 func (r *run) forget(cause error) {
 	for _, record := range r.state.Records() {
-		if record.Held {
+		if record.Held || record.Unverified() {
 			r.report.Warn("forgetting %s, which may still exist at %s (%s)", record.Ref(), r.state.Cluster().Server, fault.Of(cause).Reason)
 		}
 		r.state.Drop(record.Ref().ID())

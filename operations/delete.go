@@ -3,7 +3,6 @@ package operations
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/cfy-kube/cfy-kube/internal/apply"
 	"github.com/cfy-kube/cfy-kube/internal/fault"
@@ -21,6 +20,9 @@ func Delete(ctx context.Context, call *Call) (Outcome, error) {
 }
 
 func (r *run) delete(ctx context.Context) error {
+	if err := r.refuseReinstall(); err != nil {
+		return err
+	}
 	r.reportChanges(nil)
 	steps, err := r.planDeletion(ctx)
 	if err != nil && r.mayForget() && r.isOutOfReach(err) {
@@ -124,15 +126,8 @@ func (r *run) namedByInputs(records []state.Record, objects []wanted) []state.Re
 	for _, object := range objects {
 		defined[object.ref.ID()] = true
 	}
-	var sources []fileSource
-	if r.node.usesFiles() {
-		// A faulty entry names no file, so it selects nothing.
-		sources, _, _ = r.node.fileSources()
-	}
 	return slices.DeleteFunc(records, func(record state.Record) bool {
-		fromFile := slices.ContainsFunc(sources, func(source fileSource) bool {
-			return record.Key == source.path || strings.HasPrefix(record.Key, source.path+"#")
-		})
+		fromFile := r.node.usesFiles() && r.node.definesKey(record.Key)
 		inline := !r.node.usesFiles() && record.FromInputs && record.Key == state.InlineKey && r.params.WorkflowID == ""
 		return !fromFile && !inline && !defined[record.Ref().ID()]
 	})

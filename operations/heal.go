@@ -1,10 +1,15 @@
 package operations
 
-import "context"
+import (
+	"context"
+	"slices"
+
+	"github.com/cfy-kube/cfy-kube/internal/apply"
+)
 
 // Heal recreates what is missing and restores what was changed. It never prunes.
 func Heal(ctx context.Context, call *Call) (Outcome, error) {
-	return operation{name: "heal", body: (*run).heal}.perform(ctx, call)
+	return operation{name: "heal", guarded: true, body: (*run).heal}.perform(ctx, call)
 }
 
 func (r *run) heal(ctx context.Context) error {
@@ -12,5 +17,6 @@ func (r *run) heal(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	r.holdsNoData = plan.firstRefusal() == nil && len(plan.steps) >= len(r.state.Records()) && !slices.ContainsFunc(plan.steps, (*apply.Step).HoldsData)
 	return r.carryOut(ctx, plan.objects, plan.steps)
 }

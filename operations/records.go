@@ -10,7 +10,7 @@ import (
 )
 
 func memoryOf(record state.Record) *apply.Memory {
-	return &apply.Memory{UID: record.UID, Held: record.Held}
+	return &apply.Memory{UID: record.UID, Held: record.Held, Legacy: record.Legacy != nil}
 }
 
 func recordedItems(records []state.Record) []apply.Item {

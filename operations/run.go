@@ -27,6 +27,8 @@ type run struct {
 	until, deadline time.Time
 	outcome         Outcome
 	readOnly        bool
+	// holdsNoData is known once a heal has been planned.
+	holdsNoData bool
 }
 
 // operation describes how one kind of operation is run.
@@ -34,6 +36,8 @@ type operation struct {
 	name string
 	// readOnly leaves the runtime properties exactly as they came.
 	readOnly bool
+	// guarded marks an operation whose failure makes Cloudify reinstall the node.
+	guarded bool
 	// needs names the only properties that must be valid; nil means all.
 	needs []string
 	// excuse, if set, has the last word on properties that cannot be read.
@@ -49,6 +53,9 @@ func (o operation) perform(ctx context.Context, call *Call) (Outcome, error) {
 	if !o.readOnly {
 		call.publish(current)
 	}
+	if o.guarded && current.Unfinished() == "" {
+		current.SetUnfinished(o.name)
+	}
 	r := &run{Call: call, report: reporter{call}, state: current, readOnly: o.readOnly}
 	if r.node, err = readNode(call.params, o.needs); err != nil {
 		if o.excuse != nil {
@@ -62,7 +69,11 @@ func (o operation) perform(ctx context.Context, call *Call) (Outcome, error) {
 			r.client.Close()
 		}
 	}()
-	return r.conclude(o.body(r, ctx))
+	outcome, err := r.conclude(o.body(r, ctx))
+	if o.guarded {
+		r.settle(o.name, outcome, err)
+	}
+	return outcome, err
 }
 
 func (r *run) startClock(name string) {

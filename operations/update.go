@@ -9,7 +9,7 @@ import (
 // Update brings the cluster to the current properties: it adds and changes
 // objects, waits if the node asks, and only then prunes.
 func Update(ctx context.Context, call *Call) (Outcome, error) {
-	return operation{name: "update", body: (*run).update}.perform(ctx, call)
+	return operation{name: "update", guarded: true, body: (*run).update}.perform(ctx, call)
 }
 
 func (r *run) update(ctx context.Context) error {

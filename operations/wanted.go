@@ -14,7 +14,6 @@ import (
 	"github.com/cfy-kube/cfy-kube/apimapping"
 	"github.com/cfy-kube/cfy-kube/internal/apply"
 	"github.com/cfy-kube/cfy-kube/internal/fault"
-	"github.com/cfy-kube/cfy-kube/internal/field"
 	"github.com/cfy-kube/cfy-kube/internal/kube"
 	"github.com/cfy-kube/cfy-kube/internal/manifest"
 	"github.com/cfy-kube/cfy-kube/internal/ordered"
@@ -62,7 +61,8 @@ func (r *run) resolve(ctx context.Context, documents []document, servedOnly bool
 		}
 	}
 	var objects []wanted
-	first, generated := map[kube.ID]document{}, map[kube.ID]int{}
+	first := map[kube.ID]document{}
+	places := addresser{r, r.legacyPlaces(documents), map[kube.ID]int{}}
 	for _, document := range documents {
 		resource, err := r.resolveKind(ctx, resolver, document.Object, hints, !servedOnly && !r.readOnly)
 		if servedOnly && (fault.Is(err, fault.UnknownKind) || fault.Is(err, fault.RemovedAPI)) {
@@ -81,7 +81,7 @@ func (r *run) resolve(ctx context.Context, documents []document, servedOnly bool
 				return nil, err
 			}
 		}
-		ref := r.address(resource, document.Object, generated)
+		ref := places.address(resource, document.Object)
 		if earlier, twice := first[ref.ID()]; twice {
 			return nil, fault.Permanent(fault.InvalidDefinition,
 				"%s: %s is already defined at %s; rename one, or merge the two", document.Where(), ref, earlier.Where())
@@ -127,41 +127,6 @@ func (r *run) presumeKind(object map[string]any, unknown error) (kube.Resource, 
 	}
 	r.report.Warn("the server does not serve %s %s yet, so its objects are not checked; its CRD must come first", resource.APIVersion(), resource.Kind)
 	return resource, nil
-}
-
-// address settles an object's namespace and name, in the object too.
-func (r *run) address(resource kube.Resource, object map[string]any, generated map[kube.ID]int) kube.Ref {
-	ref := kube.Ref{Resource: resource, Name: nameIn(object)}
-	namespacePath := field.Keys("metadata", "namespace")
-	if resource.Namespaced {
-		if ref.Namespace = textAt(object, "metadata", "namespace"); ref.Namespace == "" {
-			ref.Namespace = r.node.namespace
-		}
-		namespacePath.Set(object, ref.Namespace)
-	} else {
-		namespacePath.Set(object, nil)
-	}
-	if ref.Name == "" {
-		ref.Name = textAt(object, "metadata", "generateName")
-		family := ref.ID()
-		ref.Name = generatedName(r.engine.Holder, family, generated[family])
-		generated[family]++
-		field.Keys("metadata", "name").Set(object, ref.Name)
-	}
-	return ref
-}
-
-// generatedName stands in for the server's random suffix. Deriving it from the
-// holder means that no retry, kill or lost state can make a duplicate.
-func generatedName(holder apply.Holder, family kube.ID, ordinal int) string {
-	// The server's own alphabet and lengths.
-	const alphabet, suffixLength, maxPrefix = "bcdfghjklmnpqrstvwxz2456789", 5, 58
-	digest := sha256.Sum256(fmt.Appendf(nil, "%s/%s/%s/%s/%s/%d", holder.ID(), family.Group, family.Kind, family.Namespace, family.Name, ordinal))
-	name := []byte(family.Name[:min(len(family.Name), maxPrefix)])
-	for _, b := range digest[:suffixLength] {
-		name = append(name, alphabet[int(b)%len(alphabet)])
-	}
-	return string(name)
 }
 
 func (n *node) mappingHints() (apimapping.Hints, error) {

@@ -73,6 +73,8 @@ type Memory struct {
 	// UID is empty if only the intent to write was recorded.
 	UID  types.UID
 	Held bool
+	// Legacy marks an object that the Python plugin recorded.
+	Legacy bool
 }
 
 // Action is what a step does, as users see it.

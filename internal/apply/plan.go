@@ -131,7 +131,7 @@ func (e *Engine) decideOurs(ctx context.Context, step *Step) (stale bool, err er
 	if merelyJoined && step.mode == Install {
 		return false, e.warnIfDifferent(ctx, step)
 	}
-	step.authors = e.formerSelves(step.Live)
+	step.authors = append(e.formerSelves(step.Live), e.legacyAuthors(step)...)
 	return e.compare(ctx, step)
 }
 

@@ -31,6 +31,7 @@ const (
 	ClusterChanged     Reason = "ClusterChanged"
 	OwnershipConflict  Reason = "OwnershipConflict"
 	DataLoss           Reason = "DataLoss"
+	ReinstallRefused   Reason = "ReinstallRefused"
 	NotFound           Reason = "NotFound"
 	Terminating        Reason = "NamespaceTerminating"
 	ResourceFailed     Reason = "ResourceFailed"

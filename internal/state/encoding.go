@@ -32,11 +32,15 @@ func Open(runtimeProperties json.RawMessage) (*State, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.cluster, s.clock = stored.Cluster, stored.Clock
+	s.cluster, s.clock, s.unfinished = stored.Cluster, stored.Clock, stored.Unfinished
 	for _, record := range stored.Objects {
 		s.put(record)
 	}
-	s.readMirror(s.foreign[mirrorProperty])
+	if stored.Version == 0 {
+		s.readLegacy(s.foreign[mirrorProperty], s.foreign[definitionsProperty])
+	} else {
+		s.readMirror(s.foreign[mirrorProperty])
+	}
 	for _, ours := range []string{inventoryProperty, mirrorProperty, definitionsProperty} {
 		delete(s.foreign, ours)
 	}
@@ -70,7 +74,7 @@ func (r Record) isWhole() bool {
 			return false
 		}
 	}
-	return r.Ref().Version != "" && r.Kind != "" && r.Plural != "" && r.Name != ""
+	return r.Ref().Version != "" && r.Kind != "" && (r.Plural != "" || r.Unverified()) && r.Name != ""
 }
 
 func (s *State) readMirror(raw json.RawMessage) {
@@ -113,7 +117,7 @@ func (s *State) JSON() (json.RawMessage, error) {
 	shown := map[string]any{}
 	var definitions []any
 	for _, entry := range s.inOrder() {
-		stored.Cluster, stored.Objects = s.cluster, append(stored.Objects, entry.Record)
+		stored.Cluster, stored.Unfinished, stored.Objects = s.cluster, s.unfinished, append(stored.Objects, entry.Record)
 		if entry.Key != "" && entry.mirror != nil {
 			shown[entry.Key] = entry.mirror
 			definitions = append(definitions, mirror.Definition(entry.mirror))

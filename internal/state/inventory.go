@@ -19,6 +19,8 @@ type inventory struct {
 	Cluster Cluster  `json:"cluster,omitzero"`
 	Objects []Record `json:"objects,omitempty"`
 	Clock   clock    `json:"clock,omitzero"`
+	// Unfinished names an update or heal that has begun and not succeeded.
+	Unfinished string `json:"unfinished,omitempty"`
 }
 
 // Cluster tells the cluster of an inventory from any other.
@@ -50,11 +52,13 @@ type Record struct {
 	Held bool `json:"held,omitempty"`
 	// Key is the object's place in the `kubernetes` property; empty if it has none.
 	Key string `json:"key,omitempty"`
-	// FromInputs marks an object that an operation's inputs defined, not the node's properties.
+	// FromInputs marks an object that the node's properties did not define, so that an update does not prune it.
 	FromInputs bool `json:"fromInputs,omitempty"`
 	// Ran is the digest of a Job that deletes itself, once it has been created.
 	Ran   string `json:"ran,omitempty"`
 	Edits []Edit `json:"edits,omitempty"`
+	// Legacy is nil unless the Python plugin recorded the object.
+	Legacy *Legacy `json:"legacy,omitempty"`
 }
 
 // Edit is one field that update_resource_definition has set.

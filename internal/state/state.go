@@ -15,15 +15,16 @@ import (
 
 // State is safe for concurrent use.
 type State struct {
-	mutex   sync.Mutex
-	stored  json.RawMessage
-	changed bool
-	foreign map[string]json.RawMessage
-	cluster Cluster
-	clock   clock
-	entries map[kube.ID]*entry
-	byKey   map[string]*entry
-	added   int
+	mutex      sync.Mutex
+	stored     json.RawMessage
+	changed    bool
+	foreign    map[string]json.RawMessage
+	cluster    Cluster
+	clock      clock
+	unfinished string
+	entries    map[kube.ID]*entry
+	byKey      map[string]*entry
+	added      int
 }
 
 type entry struct {
@@ -134,4 +135,19 @@ func (s *State) StopClock() {
 	defer s.mutex.Unlock()
 	s.changed = s.changed || s.clock.Operation != ""
 	s.clock = clock{}
+}
+
+// Unfinished names the operation on record as begun and not succeeded; empty if there is none.
+func (s *State) Unfinished() string {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.unfinished
+}
+
+// SetUnfinished puts an operation on that record, or clears it.
+func (s *State) SetUnfinished(operation string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.changed = s.changed || s.unfinished != operation && len(s.entries) > 0
+	s.unfinished = operation
 }

@@ -1,0 +1,98 @@
+package operations
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/cfy-kube/cfy-kube/apimapping"
+	"github.com/cfy-kube/cfy-kube/internal/apply"
+	"github.com/cfy-kube/cfy-kube/internal/kube"
+	"github.com/cfy-kube/cfy-kube/internal/state"
+)
+
+// verifyLegacyRecords checks what the Python plugin recorded against the cluster.
+// That plugin also records objects that it merely found, and ones that are long
+// gone. Nothing is written here: the marks come with the first write.
+func (r *run) verifyLegacyRecords(ctx context.Context) error {
+	var records []state.Record
+	var items []apply.Item
+	unverified := slices.DeleteFunc(r.state.Records(), func(record state.Record) bool { return !record.Unverified() })
+	for _, record := range unverified {
+		ref, served, err := r.legacyAddress(ctx, record.Ref())
+		if err != nil {
+			return err
+		}
+		if served {
+			records, items = append(records, record), append(items, apply.Item{Ref: ref})
+		}
+	}
+	steps, err := r.engine.Look(ctx, items)
+	if err != nil {
+		return err
+	}
+	verified := map[kube.ID]bool{}
+	for i, step := range steps {
+		if record := records[i]; step.Live != nil && step.Live.GetUID() == record.UID {
+			r.acceptLegacy(record, step)
+			verified[step.Ref.ID()] = true
+		}
+	}
+	for _, record := range unverified {
+		if !verified[record.Ref().ID()] {
+			r.state.Drop(record.Ref().ID())
+		}
+	}
+	if len(unverified) > 0 && len(verified) == 0 {
+		r.report.Warn("none of the objects that the Python plugin recorded is on this cluster, %s for one", unverified[0].Ref())
+	}
+	return nil
+}
+
+// legacyAddress finds a recorded kind, which may have moved to another group since.
+func (r *run) legacyAddress(ctx context.Context, ref kube.Ref) (kube.Ref, bool, error) {
+	group := ref.Group
+	if usual, builtin := apimapping.Builtin(ref.Kind); builtin && (group == "extensions" || group == "") {
+		group = usual[:max(strings.Index(usual, "/"), 0)]
+	}
+	for _, group := range slices.Compact([]string{group, ref.Group}) {
+		resource, found, err := r.client.FindKind(ctx, group, ref.Kind)
+		if err != nil {
+			return ref, false, err
+		}
+		if !found {
+			continue
+		}
+		if group == ref.Group {
+			resource.Version = ref.Version
+		}
+		if ref.Resource = resource; !resource.Namespaced {
+			ref.Namespace = ""
+		}
+		return ref, ref.Namespace != "" || !resource.Namespaced, nil
+	}
+	return ref, false, nil
+}
+
+func (r *run) acceptLegacy(record state.Record, step *apply.Step) {
+	record = record.At(step.Ref)
+	record.Legacy = &state.Legacy{GenerateName: record.Legacy.GenerateName}
+	record.Held = !r.node.policy.External && apply.MadeByPythonClient(step.Live)
+	record.FromInputs = !r.node.definesKey(record.Key)
+	r.state.Put(record)
+	if record.Key != "" {
+		r.show(step.Ref, step.Live)
+	}
+}
+
+// definesKey reports whether a key of the `kubernetes` property comes from the node's own definition or files.
+func (n *node) definesKey(key string) bool {
+	if !n.usesFiles() {
+		return key == state.InlineKey
+	}
+	// A faulty entry names no file.
+	sources, _, _ := n.fileSources()
+	return slices.ContainsFunc(sources, func(source fileSource) bool {
+		return key != "" && (key == source.path || strings.HasPrefix(key, source.path+"#"))
+	})
+}
