@@ -37,29 +37,27 @@ func MadeByPythonClient(live *kube.Object) bool {
 		// An object with nothing but a name has no entries.
 		return !slices.ContainsFunc(entries, func(entry managedEntry) bool { return !isHeir(entry) })
 	}
-	// An entry's time is that of its manager's last write, so the creator's may have moved on.
 	return !slices.ContainsFunc(entries, func(other managedEntry) bool {
-		if isPythonClient(other) || isHeir(other) || isControlPlane(other) && entries[python].fields().madeTopLevelField() {
+		if isPythonClient(other) || isHeir(other) {
 			return false
 		}
-		if atCreation(other, live) && !atCreation(entries[python], live) {
-			return !isControlPlane(other) || other.fields().madeTopLevelField()
-		}
-		return other.fields().madeTopLevelField() && !entries[python].fields().madeTopLevelField()
+		// An entry's time is that of its manager's last write, and controllers write at once.
+		cameFirst := atCreation(other, live) && !atCreation(entries[python], live) && other.manager() != "kube-controller-manager"
+		return cameFirst || other.fields().madeTopLevelMap(live) && !entries[python].fields().madeTopLevelMap(live)
 	})
 }
-
-func isControlPlane(entry managedEntry) bool { return strings.HasPrefix(entry.manager(), "kube-") }
 
 func atCreation(entry managedEntry, live *kube.Object) bool {
 	written, err := time.Parse(time.RFC3339, entry.text("time"))
 	return err == nil && !written.After(live.GetCreationTimestamp().Time)
 }
 
-// madeTopLevelField reports whether the set's manager brought a map such as data into being.
-func (s fieldSet) madeTopLevelField() bool {
+// madeTopLevelMap reports whether the set's manager brought a map such as data into being.
+func (s fieldSet) madeTopLevelMap(live *kube.Object) bool {
 	for key := range s {
-		if child, _ := s.child(key); key != "f:status" && child["."] != nil {
+		child, _ := s.child(key)
+		value, _ := member(live.Object, key)
+		if _, isMap := value.(map[string]any); isMap && key != "f:status" && (len(child) == 0 || child["."] != nil) {
 			return true
 		}
 	}
