@@ -8,9 +8,7 @@ from typing import Optional
 class Failure(Exception):
     """An operation failed. The message holds no secret."""
 
-    def __init__(
-        self, message: str, transient: bool, retry_after: Optional[float] = None
-    ) -> None:
+    def __init__(self, message: str, transient: bool, retry_after: Optional[float] = None) -> None:
         super().__init__(message)
         self.transient = transient
         self.retry_after = retry_after

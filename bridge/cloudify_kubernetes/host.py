@@ -22,9 +22,7 @@ _PROGRESS_SECONDS = 10
 class Host:
     """The host's side of one call."""
 
-    def __init__(
-        self, ctx: Any, state: State, clock: Callable[[], float] = time.monotonic
-    ) -> None:
+    def __init__(self, ctx: Any, state: State, clock: Callable[[], float] = time.monotonic) -> None:
         self._ctx = ctx
         self._state = state
         self._clock = clock

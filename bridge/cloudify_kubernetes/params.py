@@ -74,11 +74,19 @@ def _relationships(instance: Any) -> List[Dict[str, Any]]:
         found.append(
             {
                 "type": relationship.type,
-                "type_hierarchy": relationship.type_hierarchy,
+                "type_hierarchy": _hierarchy(relationship),
                 "target": {"node": node, "instance": target_instance},
             }
         )
     return found
+
+
+def _hierarchy(relationship: Any) -> Any:
+    try:
+        return relationship.type_hierarchy
+    except IndexError:
+        # In a deployment update, the node loses a relationship before its instances.
+        return [relationship.type]
 
 
 def _plain(value: Any) -> Any:

@@ -24,9 +24,7 @@ def executable() -> str:
     return os.environ.get("CFY_KUBE_EXECUTABLE") or bundled
 
 
-def call(
-    method: str, params: Message, serve: Callable[[Message], Optional[Message]]
-) -> Message:
+def call(method: str, params: Message, serve: Callable[[Message], Optional[Message]]) -> Message:
     """Returns the reply. Until then, serve gets the plugin's own messages.
 
     The child is tied to the thread that starts it, so that thread stays here
