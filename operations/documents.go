@@ -107,8 +107,8 @@ func (n *node) completeInline(object map[string]any) {
 			delete(object, injected)
 		}
 	}
-	if kind == "ServiceAccount" && n.is("ServiceAccount") && object["automountServiceAccountToken"] == nil {
-		object["automountServiceAccountToken"] = false
+	if kind == "ServiceAccount" && n.is("ServiceAccount") && object[automountField] == nil {
+		object[automountField] = false
 	}
 }
 

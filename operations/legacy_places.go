@@ -58,7 +58,8 @@ func (r *run) noteNamespace(actual kube.Ref, meant string) {
 		r.report.Warn("%s stays where the Python plugin put it, though its document means the namespace %s; give it a metadata.namespace to settle that", actual, meant)
 	}
 	if record.Legacy.InsteadOf != meant {
-		record.Legacy = &state.Legacy{GenerateName: record.Legacy.GenerateName, InsteadOf: meant}
+		legacy := *record.Legacy
+		legacy.InsteadOf, record.Legacy = meant, &legacy
 		r.state.Put(record)
 	}
 }

@@ -21,6 +21,6 @@ func (r *run) refuseReinstall() error {
 		return nil
 	}
 	return fault.Permanent(fault.ReinstallRefused,
-		"the last %s of this instance did not succeed, and reinstalling it would delete its objects; correct the cause and run the %[1]s again, "+
-			"or set allow_data_loss to let the workflow %s delete them", unfinished, r.params.WorkflowID)
+		"the last %s of this instance did not succeed, and reinstalling it would delete its objects; correct the cause, run install "+
+			"to start the instance again, and repeat the %[1]s; or set allow_data_loss to let the workflow %s delete them", unfinished, r.params.WorkflowID)
 }

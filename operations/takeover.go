@@ -77,6 +77,7 @@ func (r *run) legacyAddress(ctx context.Context, ref kube.Ref) (kube.Ref, bool, 
 func (r *run) acceptLegacy(record state.Record, step *apply.Step) {
 	record = record.At(step.Ref)
 	record.Legacy = &state.Legacy{GenerateName: record.Legacy.GenerateName}
+	record.Legacy.MountsToken = step.Ref.Is("", "ServiceAccount") && step.Live.Object[automountField] == nil
 	record.Held = !r.node.policy.External && apply.MadeByPythonClient(step.Live)
 	record.FromInputs = !r.node.definesKey(record.Key)
 	r.state.Put(record)
@@ -95,4 +96,25 @@ func (n *node) definesKey(key string) bool {
 	return slices.ContainsFunc(sources, func(source fileSource) bool {
 		return key != "" && (key == source.path || strings.HasPrefix(key, source.path+"#"))
 	})
+}
+
+const automountField = "automountServiceAccountToken"
+
+// keepTokenMounted spares the Pods of an account that the Python plugin made:
+// they have had their token all along, whatever the definition says.
+func (r *run) keepTokenMounted(ref kube.Ref, object map[string]any) {
+	record, _ := r.state.Find(ref.ID())
+	if record.Legacy == nil || !record.Legacy.MountsToken {
+		return
+	}
+	switch object[automountField] {
+	case false:
+		delete(object, automountField)
+		r.report.Info("%s: %s stays unset, as the Python plugin left it; set it with update_resource_definition if false is meant", ref, automountField)
+	case true:
+		// From here on, a false is a change that the user has made.
+		legacy := *record.Legacy
+		legacy.MountsToken, record.Legacy = false, &legacy
+		r.state.Put(record)
+	}
 }

@@ -146,3 +146,15 @@ func TestAFailureBeforeTakeoverLosesNoRecord(t *testing.T) {
 	require.Equal(t, "v", node.State("kubernetes", "app.yaml#0", "data", "k"))
 	require.Equal(t, "delete: 1", node.Connect(w.Config).Done("delete").Message)
 }
+
+func TestAnOldAccountsPodsKeepTheirToken(t *testing.T) {
+	w := newWorld(t)
+	const account = "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: robot}"
+	node := w.asPythonLeftIt(w.node(account+"\nautomountServiceAccountToken: false"), w.createAs(python, account))
+	require.False(t, *node.Done("check_drift").Result.Drift)
+	node.Done("update")
+	require.Nil(t, w.at("ServiceAccount", "robot", "automountServiceAccountToken"))
+	node.Input("resource_definition_changes: {automountServiceAccountToken: false}").Done(change)
+	node.Done("heal")
+	require.Equal(t, false, w.at("ServiceAccount", "robot", "automountServiceAccountToken"))
+}

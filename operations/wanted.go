@@ -87,6 +87,7 @@ func (r *run) resolve(ctx context.Context, documents []document, servedOnly bool
 				"%s: %s is already defined at %s; rename one, or merge the two", document.Where(), ref, earlier.Where())
 		}
 		first[ref.ID()] = document
+		r.keepTokenMounted(ref, document.Object)
 		record, _ := r.state.Find(ref.ID())
 		objects = append(objects, wanted{document, ref, standingEdits(record.Edits, document.Object)})
 	}

@@ -17,6 +17,8 @@ type Legacy struct {
 	GenerateName string `json:"generateName,omitempty"`
 	// InsteadOf is the default namespace that the object missed, when it landed in an earlier document's.
 	InsteadOf string `json:"insteadOf,omitempty"`
+	// MountsToken marks a ServiceAccount that leaves automountServiceAccountToken unset: that plugin never sent false.
+	MountsToken bool `json:"mountsToken,omitempty"`
 }
 
 // The Python plugin leaves this behind when an operation fails.
