@@ -14,6 +14,10 @@ inputs:
     description: An existing namespace to install into.
     type: string
     default: default
+  client_config:
+    description: The cluster. Cloudify needs it; cfy-kube falls back on your kubeconfig.
+    type: dict
+    default: {}
 
 node_types:
   example.ResourceQuota:
@@ -37,6 +41,7 @@ node_templates:
   quota:
     type: example.ResourceQuota
     properties:
+      client_config: { get_input: client_config }
       options: &options
         namespace: { get_input: namespace }
       definition:
@@ -51,6 +56,7 @@ node_templates:
   lease:
     type: cloudify.nodes.kubernetes.resources.BlueprintDefinedResource
     properties:
+      client_config: { get_input: client_config }
       options: *options
       definition:
         apiVersion: coordination.k8s.io/v1

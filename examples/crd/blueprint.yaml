@@ -13,6 +13,10 @@ inputs:
     description: An existing namespace to install into.
     type: string
     default: default
+  client_config:
+    description: The cluster. Cloudify needs it; cfy-kube falls back on your kubeconfig.
+    type: dict
+    default: {}
   group:
     description: The API group of the new kind. The whole cluster shares it.
     type: string
@@ -22,6 +26,7 @@ node_templates:
   backups:
     type: cloudify.nodes.kubernetes.resources.FileDefinedResource
     properties:
+      client_config: { get_input: client_config }
       options:
         namespace: { get_input: namespace }
       file:

@@ -13,6 +13,10 @@ inputs:
     description: An existing namespace to install into.
     type: string
     default: default
+  client_config:
+    description: The cluster. Cloudify needs it; cfy-kube falls back on your kubeconfig.
+    type: dict
+    default: {}
   frontend_replicas:
     type: integer
     default: 3
@@ -29,6 +33,7 @@ node_templates:
   leader:
     type: guestbook.Tier
     properties:
+      client_config: { get_input: client_config }
       options: &options
         namespace: { get_input: namespace }
       file:
@@ -41,6 +46,7 @@ node_templates:
   followers:
     type: guestbook.Tier
     properties:
+      client_config: { get_input: client_config }
       options: *options
       file:
         resource_path: tier.yaml
@@ -57,6 +63,7 @@ node_templates:
   frontend:
     type: guestbook.Tier
     properties:
+      client_config: { get_input: client_config }
       options: *options
       file:
         resource_path: tier.yaml

@@ -13,6 +13,10 @@ inputs:
     description: An existing namespace to install into.
     type: string
     default: default
+  client_config:
+    description: The cluster. Cloudify needs it; cfy-kube falls back on your kubeconfig.
+    type: dict
+    default: {}
   greeting:
     description: The text of the page.
     type: string
@@ -25,6 +29,7 @@ node_templates:
   hello:
     type: cloudify.nodes.kubernetes.resources.FileDefinedResource
     properties:
+      client_config: { get_input: client_config }
       validate_resource_status: true
       options:
         namespace: { get_input: namespace }

@@ -13,6 +13,10 @@ inputs:
     description: An existing namespace to install into.
     type: string
     default: default
+  client_config:
+    description: The cluster. Cloudify needs it; cfy-kube falls back on your kubeconfig.
+    type: dict
+    default: {}
   name:
     description: The name of the class and of the volume. The whole cluster shares it.
     type: string
@@ -25,6 +29,7 @@ node_templates:
   class:
     type: cloudify.nodes.kubernetes.resources.StorageClass
     properties:
+      client_config: { get_input: client_config }
       definition:
         apiVersion: storage.k8s.io/v1
         metadata:
@@ -34,6 +39,7 @@ node_templates:
   volume:
     type: cloudify.nodes.kubernetes.resources.PersistentVolume
     properties:
+      client_config: { get_input: client_config }
       definition:
         metadata:
           name: { get_input: name }
@@ -52,6 +58,7 @@ node_templates:
   claim:
     type: cloudify.nodes.kubernetes.resources.PersistentVolumeClaim
     properties:
+      client_config: { get_input: client_config }
       options: &options
         namespace: { get_input: namespace }
       definition:
@@ -72,6 +79,7 @@ node_templates:
   web:
     type: cloudify.nodes.kubernetes.resources.Pod
     properties:
+      client_config: { get_input: client_config }
       options: *options
       definition:
         metadata:
