@@ -1,15 +1,19 @@
 PREFIX  ?= /usr/local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-# For example: make test TESTFLAGS=-race PACKAGES=./auth/
+# For example: make test TESTFLAGS=-v PACKAGES=./auth/
 TESTFLAGS ?=
 PACKAGES  ?= ./...
 # For example: make dist PLATFORMS=linux/amd64. Empty means all.
 PLATFORMS ?=
 
+# With one set of flags, the linters, the build and the tests share their compiled packages.
+export CGO_ENABLED ?= 0
+export GOFLAGS     += -trimpath
+
 # Runs a command with a control plane of its own, and with the executables just built.
 IN_SANDBOX = CFY_KUBE_BIN_DIR="$(CURDIR)/bin" bin/cfy-kube-sandbox run --
 
-DIST           = CGO_ENABLED=0 go run -trimpath ./internal/dist -version "$(VERSION)"
+DIST           = go run ./internal/dist -version "$(VERSION)"
 HOST           = $(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH)
 PLUGIN_VERSION = $(shell sed -n "s/^ *package_version: '\(.*\)'/\1/p" plugin.yaml)
 HOST_BUNDLE    = dist/cloudify-kubernetes-plugin-$(PLUGIN_VERSION)-$(subst /,-,$(HOST)).zip
@@ -17,7 +21,7 @@ HOST_BUNDLE    = dist/cloudify-kubernetes-plugin-$(PLUGIN_VERSION)-$(subst /,-,$
 .PHONY: build demo test test-cloudify lint bench dist install clean
 
 build:
-	CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$(VERSION)" -o bin/ ./cmd/...
+	go build -ldflags "-s -w -X main.version=$(VERSION)" -o bin/ ./cmd/...
 
 demo: build
 	$(IN_SANDBOX) scripts/demo
