@@ -26,6 +26,9 @@ data_types:
       manager_file_path: {type: string, required: false, description: Path of a kubeconfig on the machine that runs the plugin.}
       file_content: {required: false, description: "A kubeconfig, as text or a map."}
       api_options: {type: cloudify.kubernetes.types.ApiOptions, required: false, description: An address with a token or certificate.}
+      context: {type: string, required: false, description: "The kubeconfig's context, instead of its current one."}
+      context_cluster: {type: string, required: false, description: "The kubeconfig's cluster, instead of the context's."}
+      context_user: {type: string, required: false, description: "The kubeconfig's user, instead of the context's."}
       apiVersion: &kubeconfig {required: false, description: Part of an inline kubeconfig.}
       kind: *kubeconfig
       preferences: *kubeconfig
@@ -47,10 +50,20 @@ data_types:
       debug: {type: boolean, required: false, description: "Log each request, with credentials masked."}
 
   cloudify.kubernetes.types.AuthenticationVariant:
-    description: Cloud credentials. Set at most one.
+    description: An account that issues the token. Set at most one.
     properties:
       gcp_service_account: {required: false, description: "A Google service account key, as JSON text or a map."}
       azure_service_account: {type: dict, required: false, description: "Azure credentials, with resource_group_name and cluster_name."}
+      aws_access_key_id: {type: string, required: false, description: Id of an AWS access key.}
+      aws_secret_access_key: {type: string, required: false, description: Its secret.}
+      aws_session_token: {type: string, required: false, description: "Its session token, if the key is temporary."}
+      aws_default_region: {type: string, required: false, description: "The cluster's region, if the kubeconfig does not say."}
+      aws_cluster_name: {type: string, required: false, description: "The EKS cluster's name, if the kubeconfig does not say."}
+      aws_role_arn: {type: string, required: false, description: A role to assume.}
+      aws_external_id: {type: string, required: false, description: The external id that the role demands.}
+      aws_role_session_name: {type: string, required: false, description: Name of the role's session.}
+      aws_endpoint_url: {type: string, required: false, description: "URL of STS and EKS, instead of the region's own."}
+      openshift: {type: dict, required: false, description: "A username and a password, for OpenShift's OAuth server."}
 
   cloudify.kubernetes.types.Options:
     description: Options of the API calls.

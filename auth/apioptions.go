@@ -31,11 +31,11 @@ func (c *connection) fromAPIOptions(ctx context.Context, options property) (*res
 			return nil, err
 		}
 	}
-	if c.login != nil && token != "" {
+	if c.method != nil && token != "" {
 		c.host.Warn("the authentication property is ignored, because " + options.field("api_key").name + " is given")
-		c.login = nil
+		c.method = nil
 	}
-	if c.login != nil {
+	if c.method != nil {
 		return config, nil
 	}
 	return config, c.loadClientCertificate(ctx, config, source("cert_file"), source("key_file"))

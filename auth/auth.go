@@ -7,6 +7,7 @@ import (
 	"net/http"
 
 	"k8s.io/client-go/rest"
+	clientcmdv1 "k8s.io/client-go/tools/clientcmd/api/v1"
 )
 
 // Settings are a node's connection properties, as plain JSON data.
@@ -37,11 +38,11 @@ func RESTConfig(ctx context.Context, settings Settings, host Host) (*rest.Config
 	root := property{name: settings.Property}
 	configuration := root.child("configuration", settings.Configuration)
 	host = host.withDefaults()
-	login, err := chooseLogin(host, root.child("authentication", settings.Authentication))
+	method, err := chooseMethod(host, root.child("authentication", settings.Authentication))
 	if err != nil {
 		return nil, err
 	}
-	c := &connection{host: host, login: login}
+	c := &connection{host: host, method: method}
 	config, err := c.locate(ctx, configuration)
 	if err != nil {
 		return nil, err
@@ -53,6 +54,11 @@ func RESTConfig(ctx context.Context, settings Settings, host Host) (*rest.Config
 	server, err := c.checkServer(config)
 	if err != nil {
 		return nil, err
+	}
+	if c.method != nil {
+		if c.login, err = c.method.login(c, config); err != nil {
+			return nil, err
+		}
 	}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return &serverOnly{server: server, next: next} })
 	if debug {
@@ -69,8 +75,13 @@ func RESTConfig(ctx context.Context, settings Settings, host Host) (*rest.Config
 
 // connection is one resolution in progress.
 type connection struct {
-	host Host
-	// login, when set, replaces the credentials that the configuration holds.
+	host          Host
+	configuration property
+	// method, when set, replaces the credentials that the configuration holds.
+	method *method
+	// user is the kubeconfig's own, from which a method may take hints.
+	user clientcmdv1.AuthInfo
+	// login, when set, gives the tokens.
 	login mintToken
 	// serverName says where the server's address was written.
 	serverName string

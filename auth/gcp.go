@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/jwt"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/keyutil"
 )
 
@@ -21,8 +22,8 @@ type gcpKey struct {
 	TokenURI     string `json:"token_uri"`
 }
 
-// gcpLogin trades a service account's key for access tokens.
-func gcpLogin(host Host, source property) (mintToken, error) {
+// gcpMethod trades a service account's key for access tokens.
+func gcpMethod(host Host, source property) (*method, error) {
 	key, err := parseGCPKey(source)
 	if err != nil {
 		return nil, err
@@ -48,7 +49,8 @@ func gcpLogin(host Host, source property) (mintToken, error) {
 	if err := checkTokenURL(source.field("token_uri"), config.TokenURL); err != nil {
 		return nil, err
 	}
-	return func(ctx context.Context) (*oauth2.Token, error) { return exchange(ctx, source, config.TokenSource) }, nil
+	mint := func(ctx context.Context) (*oauth2.Token, error) { return exchange(ctx, source, config.TokenSource) }
+	return &method{login: func(*connection, *rest.Config) (mintToken, error) { return mint, nil }}, nil
 }
 
 func parseGCPKey(source property) (key gcpKey, err error) {

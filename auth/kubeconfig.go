@@ -11,6 +11,9 @@ import (
 	clientcmdv1 "k8s.io/client-go/tools/clientcmd/api/v1"
 )
 
+// selectorKeys choose among a kubeconfig's entries.
+var selectorKeys = []string{"context", "context_cluster", "context_user"}
+
 func (c *connection) fromKubeconfig(ctx context.Context, source property, file *kubeconfig) (*rest.Config, error) {
 	names := slices.Sorted(maps.Keys(file.contexts))
 	current := file.current
@@ -35,14 +38,14 @@ func (c *connection) fromKubeconfig(ctx context.Context, source property, file *
 		return nil, err
 	}
 	user, ok := file.users[chosen.value.AuthInfo]
-	if ok {
+	if c.user = user.value; ok {
 		config.Impersonate = rest.ImpersonationConfig{
 			UserName: user.value.Impersonate, UID: user.value.ImpersonateUID,
 			Groups: user.value.ImpersonateGroups, Extra: user.value.ImpersonateUserExtra,
 		}
 	}
 	switch {
-	case c.login != nil, !ok && chosen.value.AuthInfo == "":
+	case c.method != nil, !ok && chosen.value.AuthInfo == "":
 		return config, nil
 	case !ok:
 		return nil, chosen.at.invalid("names the user %q, which is not defined", chosen.value.AuthInfo)

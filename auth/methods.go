@@ -4,26 +4,39 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/client-go/rest"
 )
 
-// chooseLogin returns the method that the authentication property asks for, or nil.
-func chooseLogin(host Host, authentication property) (mintToken, error) {
-	var login mintToken
-	for _, key := range authentication.keys() {
-		var err error
-		switch method := authentication.field(key); key {
-		case "gcp_service_account":
-			login, err = gcpLogin(host, method)
-		default:
-			err = method.invalid("this authentication method is not supported; use gcp_service_account, or a token or client certificate under configuration")
-		}
-		if err != nil {
-			return nil, err
-		}
+// method is an account that the authentication property names.
+type method struct {
+	// locate, if set, finds the cluster when the configuration names none.
+	locate func(context.Context, *connection) (*rest.Config, error)
+	// login runs once the cluster is known. Its tokens replace the configuration's own credentials.
+	login func(*connection, *rest.Config) (mintToken, error)
+}
+
+// chooseMethod returns the method that the authentication property asks for, or nil.
+func chooseMethod(host Host, authentication property) (*method, error) {
+	known := []string{"gcp_service_account", "azure_service_account", "openshift"}
+	if err := authentication.allowOnly(append(known, awsKeys...)...); err != nil {
+		return nil, err
 	}
-	return login, nil
+	given := slices.DeleteFunc(authentication.keys(), func(key string) bool { return slices.Contains(awsKeys, key) })
+	hasAWS := len(given) < len(authentication.keys())
+	switch {
+	case len(given) > 1, hasAWS && len(given) > 0:
+		return nil, authentication.invalid("names more than one account (%s); keep one", strings.Join(authentication.keys(), ", "))
+	case hasAWS:
+		return awsMethod(host, authentication)
+	case len(given) == 0:
+		return nil, nil
+	}
+	build := map[string]func(Host, property) (*method, error){
+		"gcp_service_account": gcpMethod, "azure_service_account": azureMethod, "openshift": openShiftMethod,
+	}
+	return build[given[0]](host, authentication.field(given[0]))
 }
 
 // variant is one way to name a cluster.
@@ -38,9 +51,10 @@ type variant struct {
 func (c *connection) locate(ctx context.Context, configuration property) (*rest.Config, error) {
 	kubeconfigKeys := []string{"apiVersion", "kind", "clusters", "contexts", "users", "current-context", "preferences", "extensions"}
 	variantKeys := []string{"blueprint_file_name", "manager_file_path", "file_content", "api_options"}
-	if err := configuration.allowOnly(append(variantKeys, kubeconfigKeys...)...); err != nil {
+	if err := configuration.allowOnly(slices.Concat(variantKeys, selectorKeys, kubeconfigKeys)...); err != nil {
 		return nil, err
 	}
+	c.configuration = configuration
 	named := func(key string, load func(context.Context, property) (*rest.Config, error)) variant {
 		return variant{configuration.field(key), configuration.field(key).given(), load}
 	}
@@ -53,7 +67,9 @@ func (c *connection) locate(ctx context.Context, configuration property) (*rest.
 		{configuration, isKubeconfig, c.fromContent},
 		{options, options.given() && !slices.Equal(options.keys(), []string{"debug"}), c.fromAPIOptions},
 	}, func(v variant) bool { return !v.given })
-	if len(variants) == 0 {
+	if len(variants) == 0 && c.method != nil && c.method.locate != nil {
+		return c.method.locate(ctx, c)
+	} else if len(variants) == 0 {
 		return c.fromAmbient(ctx, configuration)
 	}
 	first := variants[0]

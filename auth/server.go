@@ -30,7 +30,7 @@ func (c *connection) checkServer(config *rest.Config) (*url.URL, error) {
 		return nil, source.invalid("must be a URL such as https://cluster.example.com:6443, with no user, password or query")
 	}
 	config.Host = server.String()
-	hasCredentials := config.BearerToken != "" || config.Username != "" || c.login != nil
+	hasCredentials := config.BearerToken != "" || config.Username != "" || c.method != nil || c.login != nil
 	if server.Scheme == "https" {
 		if !hasCredentials && config.CertData == nil {
 			c.host.Warn("no credentials are given for " + server.Host + ", so requests are anonymous")

@@ -21,6 +21,7 @@ var methods = map[string]method{
 	protocol.MethodHeal:                     operation(operations.Heal),
 	protocol.MethodDelete:                   operation(operations.Delete),
 	protocol.MethodCheckStatus:              operation(operations.CheckStatus),
+	protocol.MethodDoctor:                   operation(operations.Doctor),
 }
 
 // method prepares one call.

@@ -22,6 +22,7 @@ const (
 	MethodCheckDrift               = "check_drift"
 	MethodHeal                     = "heal"
 	MethodCheckStatus              = "check_status"
+	MethodDoctor                   = "doctor"
 )
 
 // Methods that the plugin sends to its host.

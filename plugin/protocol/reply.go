@@ -24,6 +24,7 @@ type Result struct {
 	Drift   *bool          `json:"drift,omitempty"`
 	Healthy *bool          `json:"healthy,omitempty"`
 	Objects []ObjectStatus `json:"objects,omitzero"`
+	Access  *Access        `json:"access,omitempty"`
 }
 
 // Object names one object of a cluster.
