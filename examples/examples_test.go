@@ -12,26 +12,28 @@ import (
 	"github.com/cfy-kube/cfy-kube/internal/sandbox/sandboxtest"
 )
 
+// exampleTests has a test for each folder. Other files add theirs.
+var exampleTests = map[string]func(t *testing.T, folder string){
+	"hello-world":     helloWorld,
+	"guestbook":       guestbook,
+	"token-auth":      tokenAuth,
+	"kubeconfig-auth": kubeconfigAuth,
+	"api-mapping":     apiMapping,
+	"crd":             customResource,
+	"storage":         storage,
+}
+
 func TestExamples(t *testing.T) {
 	t.Parallel()
-	tests := map[string]func(t *testing.T, folder string){
-		"hello-world":     helloWorld,
-		"guestbook":       guestbook,
-		"token-auth":      tokenAuth,
-		"kubeconfig-auth": kubeconfigAuth,
-		"api-mapping":     apiMapping,
-		"crd":             customResource,
-		"storage":         storage,
-	}
 	entries, err := os.ReadDir(".")
 	require.NoError(t, err)
 	for _, entry := range entries {
 		if name := entry.Name(); entry.IsDir() && name != "testdata" && !strings.HasPrefix(name, ".") {
-			require.Contains(t, tests, name, "every example needs a test")
+			require.Contains(t, exampleTests, name, "every example needs a test")
 			require.Contains(t, readFile(t, "README.md"), "["+name+"]("+name+")", "every example needs a row in README.md")
 		}
 	}
-	for folder, test := range tests {
+	for folder, test := range exampleTests {
 		t.Run(folder, func(t *testing.T) {
 			t.Parallel()
 			test(t, folder)
