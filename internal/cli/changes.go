@@ -16,12 +16,7 @@ import (
 func (a *app) revising(command *cobra.Command, run func(ctx context.Context, args []string, allowDataLoss bool) error) *cobra.Command {
 	allowDataLoss := command.Flags().Bool("allow-data-loss", false, "allow pruning or replacing a Namespace, CRD, claim or volume")
 	command.Long = command.Short + ".\nStored inputs are kept unless given. Without BLUEPRINT, the stored path is read again."
-	command.Args = func(command *cobra.Command, args []string) error {
-		if len(args) > 1 || len(args) == 1 && args[0] == "" {
-			return usagef("%s takes one BLUEPRINT or none, and got %d arguments or an empty one", command.Name(), len(args))
-		}
-		return nil
-	}
+	command.Args = takesOptional("BLUEPRINT")
 	command.RunE = action(func(ctx context.Context, args []string) error { return run(ctx, args, *allowDataLoss) })
 	return a.flags.addWorkflow(command)
 }

@@ -93,7 +93,7 @@ func (a *app) root() *cobra.Command {
 	root.SetErr(a.Stderr)
 	a.flags.addShared(root)
 	root.AddCommand(a.install(), a.plan(), a.update(), a.status(), a.drift(), a.heal(), a.uninstall(),
-		a.execute(), a.outputs(), a.instances(), a.version(), rpc())
+		a.execute(), a.outputs(), a.instances(), a.doctor(), a.version(), rpc())
 	return root
 }
 
@@ -119,6 +119,15 @@ func takes(names ...string) cobra.PositionalArgs {
 			return usagef("%s takes no arguments, and got %d", command.Name(), len(args))
 		}
 		return usagef("%s takes %s, and got %d arguments", command.Name(), strings.Join(names, " "), len(args))
+	}
+}
+
+func takesOptional(name string) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if len(args) > 1 || len(args) == 1 && args[0] == "" {
+			return usagef("%s takes one %s or none, and got %d arguments or an empty one", command.Name(), name, len(args))
+		}
+		return nil
 	}
 }
 

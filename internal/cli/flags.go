@@ -24,6 +24,8 @@ type flags struct {
 	deployment                    string
 	inputs, secrets, secretsFiles []string
 	parallel                      int
+	// deploymentOptional is set by a command that can do without -d.
+	deploymentOptional bool
 }
 
 // addShared gives every command the flags that a script would pass to all of them.
@@ -52,7 +54,7 @@ func (f *flags) addWorkflow(command *cobra.Command) *cobra.Command {
 
 func (f *flags) check() error {
 	switch {
-	case f.deployment == "":
+	case f.deployment == "" && !f.deploymentOptional:
 		return usagef("name the deployment with -d ID")
 	case !utf8.ValidString(f.deployment):
 		return usagef("the deployment's id is not UTF-8 text")

@@ -39,6 +39,7 @@ type Client struct {
 	http           *http.Client
 	requestTimeout time.Duration
 	discovery      discoveryCache
+	credential     func() credential
 	// lastRefused is when a connection was last refused, in Unix nanoseconds.
 	lastRefused atomic.Int64
 }
@@ -62,7 +63,8 @@ func New(config *rest.Config, options Options) (*Client, error) {
 	if options.RequestTimeout == 0 {
 		options.RequestTimeout = defaultRequestTimeout
 	}
-	return &Client{rest: restClient, http: httpClient, requestTimeout: options.RequestTimeout}, nil
+	claimed := func() credential { return credentialOf(config) }
+	return &Client{rest: restClient, http: httpClient, credential: claimed, requestTimeout: options.RequestTimeout}, nil
 }
 
 // Close drops idle connections.

@@ -2,9 +2,7 @@ package kube
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 	"syscall"
@@ -35,8 +33,6 @@ var schemaMismatchWords = []string{
 	"cannot unmarshal",
 }
 
-var errNoAnswer = errors.New("the server accepted the request and did not answer in time")
-
 // A server that has just started answers 403 until it has loaded its roles.
 const warmUp = 10 * time.Second
 
@@ -48,6 +44,9 @@ func (c *Client) classify(err error) *fault.Error {
 	if class.Reason == ReasonForbidden && time.Since(time.Unix(0, c.lastRefused.Load())) < warmUp {
 		class.Retryable = true
 	}
+	if class.Reason == ReasonUnauthorized {
+		class.Err = c.credential().explainRefusal(class.Err)
+	}
 	return class
 }
 
@@ -58,16 +57,7 @@ func classify(err error) *fault.Error {
 	if statusErr, ok := errors.AsType[*apierrors.StatusError](err); ok {
 		return classifyStatus(statusErr)
 	}
-	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return &fault.Error{Reason: fault.TLSFailed, Err: fmt.Errorf("%w; give the cluster's CA certificate", err)}
-	}
-	if containsAny(err.Error(), "remote error: tls:", "server gave HTTP response to HTTPS client") {
-		return &fault.Error{Reason: fault.TLSFailed, Err: err}
-	}
-	if errors.Is(err, context.DeadlineExceeded) {
-		err = errNoAnswer
-	}
-	return &fault.Error{Reason: fault.Unreachable, Retryable: true, Err: err}
+	return classifyConnection(err)
 }
 
 func classifyStatus(err *apierrors.StatusError) *fault.Error {
@@ -100,7 +90,7 @@ func worthRepeating(class *fault.Error, attempt int) bool {
 	case class.Reason == ReasonUnauthorized:
 		// A 401 makes the transport renew its token, but it does not replay.
 		return attempt == 1
-	case class.Reason == fault.Terminating, class.Reason == fault.WebhookUnavailable, errors.Is(class, errNoAnswer):
+	case class.Reason == fault.Terminating, class.Reason == fault.WebhookUnavailable, errors.Is(class, errNoAnswer), errors.Is(class, context.DeadlineExceeded):
 		// These take longer to pass than a backoff lasts; the caller knows how long it may wait.
 		return false
 	}
