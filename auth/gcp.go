@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rsa"
 	"encoding/json"
+	"strings"
 
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/jwt"
@@ -50,7 +51,12 @@ func gcpMethod(host Host, source property) (*method, error) {
 		return nil, err
 	}
 	mint := func(ctx context.Context) (*oauth2.Token, error) { return exchange(ctx, source, config.TokenSource) }
-	return &method{login: func(*connection, *rest.Config) (mintToken, error) { return mint, nil }}, nil
+	return &method{login: func(c *connection, _ *rest.Config) (mintToken, error) {
+		if exec := c.user.Exec; exec != nil && strings.Contains(strings.Join(exec.Args, " "), "--impersonate") {
+			host.Warn("the kubeconfig's exec entry impersonates an account, which is ignored: the cluster sees " + key.ClientEmail)
+		}
+		return mint, nil
+	}}, nil
 }
 
 func parseGCPKey(source property) (key gcpKey, err error) {

@@ -2,84 +2,47 @@ package auth_test
 
 import (
 	"context"
-	"crypto"
-	"crypto/rand"
-	"crypto/rsa"
-	"crypto/sha256"
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/util/keyutil"
 
 	"github.com/cfy-kube/cfy-kube/internal/fault"
 	"github.com/cfy-kube/cfy-kube/internal/kube"
+	"github.com/cfy-kube/cfy-kube/internal/sandbox/cloudmock"
 	"github.com/cfy-kube/cfy-kube/internal/sandbox/sandboxtest"
 )
 
-const robot = "robot@project.iam.example.com"
-
-var rsaKey = sync.OnceValues(func() (*rsa.PrivateKey, error) { return rsa.GenerateKey(rand.Reader, 2048) })
-
 func rsaKeyPEM(t *testing.T) string {
 	t.Helper()
-	key, err := rsaKey()
-	require.NoError(t, err)
-	data, err := keyutil.MarshalPrivateKeyToPEM(key)
-	require.NoError(t, err)
-	return string(data)
+	return cloudmock.NewGoogle(t, time.Hour).Key["private_key"].(string)
 }
 
-func validAssertion(request *http.Request) bool {
-	parts := strings.Split(request.PostFormValue("assertion"), ".")
-	key, err := rsaKey()
-	if err != nil || len(parts) != 3 || request.PostFormValue("grant_type") != "urn:ietf:params:oauth:grant-type:jwt-bearer" {
-		return false
-	}
-	decode := func(part string) []byte {
-		data, _ := base64.RawURLEncoding.DecodeString(part)
-		return data
-	}
-	var jwt struct {
-		Alg, Kid, Iss, Aud, Scope string
-		Exp                       int64
-	}
-	digest := sha256.Sum256([]byte(parts[0] + "." + parts[1]))
-	return rsa.VerifyPKCS1v15(&key.PublicKey, crypto.SHA256, digest[:], decode(parts[2])) == nil &&
-		json.Unmarshal(decode(parts[0]), &jwt) == nil && json.Unmarshal(decode(parts[1]), &jwt) == nil &&
-		jwt.Alg == "RS256" && jwt.Kid == "key-1" && jwt.Iss == robot && jwt.Exp > time.Now().Unix() &&
-		jwt.Aud == "http://"+request.Host+"/token" &&
-		jwt.Scope == "https://www.googleapis.com/auth/cloud-platform https://www.googleapis.com/auth/userinfo.email"
+// keyFor returns a good key whose token endpoint is another.
+func keyFor(t *testing.T, endpoint http.HandlerFunc) object {
+	t.Helper()
+	server := httptest.NewServer(endpoint)
+	t.Cleanup(server.Close)
+	key := cloudmock.NewGoogle(t, time.Hour).Key
+	key["token_uri"] = server.URL
+	return key
 }
 
 // google starts a token endpoint that hands out tokens in turn, the last one for good.
 func google(t *testing.T, lifetime int, tokens ...string) (key object, minted *atomic.Int32) {
 	t.Helper()
 	minted = &atomic.Int32{}
-	return keyFor(t, func(reply http.ResponseWriter, request *http.Request) {
-		if !validAssertion(request) {
-			http.Error(reply, `{"error": "invalid_grant", "error_description": "Invalid JWT"}`, http.StatusBadRequest)
-			return
-		}
+	return keyFor(t, func(reply http.ResponseWriter, _ *http.Request) {
 		_, _ = fmt.Fprintf(reply, `{"access_token": %q, "expires_in": %d}`, tokens[min(int(minted.Add(1)), len(tokens))-1], lifetime)
 	}), minted
-}
-
-func keyFor(t *testing.T, endpoint http.HandlerFunc) object {
-	t.Helper()
-	server := httptest.NewServer(endpoint)
-	t.Cleanup(server.Close)
-	return object{"type": "service_account", "client_email": robot, "private_key_id": "key-1", "private_key": rsaKeyPEM(t), "token_uri": server.URL + "/token"}
 }
 
 func gke(t *testing.T, w *world, key any, user string) *rest.Config {
@@ -91,21 +54,29 @@ func gke(t *testing.T, w *world, key any, user string) *rest.Config {
 
 func TestGCPReplacesTheKubeconfigsUser(t *testing.T) {
 	t.Parallel()
-	cluster := sandboxtest.Shared(t)
-	account := cluster.Account(t, cluster.Namespace(t), "get")
-	key, _ := google(t, 3600, account.BearerToken)
+	mock := cloudmock.NewGoogle(t, time.Hour)
+	cluster, key := sandboxtest.WithTokens(t, mock.Judge), mock.Key
 	text, err := json.Marshal(key)
 	require.NoError(t, err)
+	server := fmt.Sprintf("server: %q, certificate-authority-data: %s", cluster.Config.Host, b64(string(cluster.Config.CAData)))
 	for _, form := range []any{key, string(text), b64(string(text)), strings.ReplaceAll(string(text), `\n`, `\\n`)} {
-		for _, user := range []string{"token: " + cluster.Config.BearerToken, "auth-provider: {name: gcp}", "exec: {command: gke-gcloud-auth-plugin}"} {
+		for user, warnings := range map[string]int{
+			"token: " + cluster.Config.BearerToken: 0,
+			"auth-provider: {name: gcp, config: {access-token: stale, cmd-path: /absent/gcloud, expiry: '2020-01-01T00:00:00Z'}}": 0,
+			"exec: {apiVersion: client.authentication.k8s.io/v1beta1, command: gke-gcloud-auth-plugin, provideClusterInfo: true}": 0,
+			"exec: {command: gke-gcloud-auth-plugin, args: [--impersonate_service_account=other@example.com]}":                    1,
+		} {
 			w := &world{}
-			require.Equal(t, whoAmI(t, account), whoAmI(t, gke(t, w, form, user)))
-			require.Equal(t, "*** ***", w.redactor.Text(account.BearerToken+" "+rsaKeyPEM(t)[:len(rsaKeyPEM(t))-1]))
+			config := w.connect(t, object{"file_content": kubeconfig(server, user)}, object{"gcp_service_account": form})
+			require.Equal(t, cloudmock.GoogleAccount, whoAmI(t, config))
+			tokens := mock.Tokens()
+			require.Equal(t, "*** ***", w.redactor.Text(tokens[len(tokens)-1]+" "+strings.TrimSpace(key["private_key"].(string))))
+			require.Len(t, w.warn, warnings)
 		}
 	}
 
 	direct := object{"host": cluster.Config.Host, "verify_ssl": false}
-	require.Equal(t, whoAmI(t, account), whoAmI(t, (&world{}).connect(t, options(direct), object{"gcp_service_account": key})))
+	require.Equal(t, cloudmock.GoogleAccount, whoAmI(t, (&world{}).connect(t, options(direct), object{"gcp_service_account": key})))
 	direct["api_key"] = cluster.Config.BearerToken
 	require.Equal(t, whoAmI(t, cluster.Config), whoAmI(t, (&world{}).connect(t, options(direct), object{"gcp_service_account": key})))
 }
@@ -145,7 +116,7 @@ func TestGCPEndpointTrouble(t *testing.T) {
 			http.Error(reply, "echo "+request.PostFormValue("assertion"), code)
 		})
 	}
-	stranger, _ := google(t, 3600, "unused")
+	stranger := cloudmock.NewGoogle(t, time.Hour).Key
 	stranger["client_email"] = "stranger@example.com"
 	for want, test := range map[string]struct {
 		key       object
@@ -198,8 +169,8 @@ func TestGCPBadKeys(t *testing.T) {
 		": is not a service account's JSON key": "hunter2",
 		".type: must be service_account":        object{"type": "authorized_user"},
 		".client_email: is missing":             object{"private_key": "hunter2"},
-		".private_key: is not an RSA":           object{"client_email": robot, "private_key": "hunter2"},
-		".token_uri: must be an https:// URL":   object{"client_email": robot, "private_key": rsaKeyPEM(t), "token_uri": "http://tokens.invalid"},
+		".private_key: is not an RSA":           object{"client_email": cloudmock.GoogleAccount, "private_key": "hunter2"},
+		".token_uri: must be an https:// URL":   object{"client_email": cloudmock.GoogleAccount, "private_key": rsaKeyPEM(t), "token_uri": "http://tokens.invalid"},
 	} {
 		_, err := (&world{}).resolve(options(object{"host": "cluster.invalid"}), object{"gcp_service_account": key})
 		require.ErrorContains(t, err, "gcp_service_account"+want)

@@ -29,28 +29,25 @@ func checkTokenURL(source property, address string) error {
 // exchange runs one OAuth 2 token request, and classes its failure.
 func exchange(ctx context.Context, method property, source func(context.Context) oauth2.TokenSource) (*oauth2.Token, error) {
 	transport := &exchangeTransport{ctx: ctx}
-	client := &http.Client{
-		Transport:     transport,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
-	token, err := source(context.WithValue(ctx, oauth2.HTTPClient, client)).Token()
+	token, err := source(context.WithValue(ctx, oauth2.HTTPClient, transport.client())).Token()
 	if err == nil && isToken(token.AccessToken) {
 		return token, nil
 	}
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		code, class := refusal.Response.StatusCode, fault.Permanent
-		if code >= http.StatusInternalServerError || code == http.StatusTooManyRequests || code == http.StatusRequestTimeout {
+		if statusMayPass(code) {
 			class = fault.Transient
 		}
 		return nil, class(fault.TokenFailed, "%s: the token endpoint answered %d%s", method.name, code, oauthReason(refusal.Body))
 	}
-	if _, ok := errors.AsType[*tls.CertificateVerificationError](transport.err); ok {
-		return nil, fault.Permanent(fault.TokenFailed, "%s: the token endpoint is not trusted: %w", method.name, transport.err)
-	}
-	if cause := cmp.Or(transport.err, ctx.Err()); cause != nil {
-		return nil, fault.Transient(fault.TokenFailed, "%s: the token endpoint did not answer: %w", method.name, cause)
+	if err := transport.failure(method.name + ": the token endpoint"); err != nil {
+		return nil, err
 	}
 	return nil, fault.Permanent(fault.TokenFailed, "%s: the token endpoint's answer holds no access token", method.name)
+}
+
+func statusMayPass(code int) bool {
+	return code >= http.StatusInternalServerError || code == http.StatusTooManyRequests || code == http.StatusRequestTimeout
 }
 
 // oauthReason takes only the standard fields: an error page may echo the request.
@@ -71,6 +68,25 @@ func oauthReason(body []byte) string {
 type exchangeTransport struct {
 	ctx context.Context
 	err error
+}
+
+// client follows no redirect, which would take the credentials elsewhere.
+func (t *exchangeTransport) client() *http.Client {
+	return &http.Client{
+		Transport:     t,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+}
+
+// failure classes the lack of an answer from endpoint. It is nil if there was one.
+func (t *exchangeTransport) failure(endpoint string) error {
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](t.err); ok {
+		return fault.Permanent(fault.TokenFailed, "%s is not trusted: %w", endpoint, t.err)
+	}
+	if cause := cmp.Or(t.err, t.ctx.Err()); cause != nil {
+		return fault.Transient(fault.TokenFailed, "%s did not answer: %w", endpoint, cause)
+	}
+	return nil
 }
 
 func (t *exchangeTransport) RoundTrip(request *http.Request) (*http.Response, error) {
