@@ -56,7 +56,7 @@ func (r *reader) events(ctx context.Context, about fields, selector string) ([]*
 
 func (r *reader) pods(ctx context.Context, workload fields) ([]*kube.Object, error) {
 	given := workload.child("spec.selector")
-	if workload.text("kind") == "ReplicationController" {
+	if kind := workload.text("kind"); kind == "ReplicationController" || kind == "DeploymentConfig" {
 		given = fields{"matchLabels": map[string]any(given)}
 	}
 	var parsed metav1.LabelSelector

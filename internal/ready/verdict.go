@@ -79,6 +79,10 @@ func kindOf(groupKind schema.GroupKind, options Options) kind {
 		return kind{judge: judgeExisting}
 	case "APIService.apiregistration.k8s.io":
 		return kind{judge: judgeAPIService}
+	case "Route.route.openshift.io":
+		return kind{judge: judgeRoute}
+	case "DeploymentConfig.apps.openshift.io":
+		return kind{judge: judgeDeploymentConfig, hasPods: true}
 	}
 	return kind{judge: judgeByConvention}
 }
