@@ -3,6 +3,7 @@ package auth
 import (
 	"cmp"
 	"context"
+	"net"
 	"path/filepath"
 
 	"k8s.io/client-go/rest"
@@ -10,20 +11,67 @@ import (
 	"github.com/cfy-kube/cfy-kube/internal/fault"
 )
 
-// fromAmbient finds the cluster that kubectl would use, if the host allows that.
+const (
+	noCluster         = "names no cluster; set blueprint_file_name, manager_file_path, file_content or api_options.host, or relate the node to a Master"
+	serviceAccountDir = "/var/run/secrets/kubernetes.io/serviceaccount"
+)
+
+func (h Host) variable(name string) property { return property{name, h.Getenv(name)} }
+
+// fromAmbient finds the cluster that Terraform's provider would use, or else
+// kubectl, if the host allows that.
 func (c *connection) fromAmbient(ctx context.Context, configuration property) (*rest.Config, error) {
-	const advice = "names no cluster; set blueprint_file_name, manager_file_path, file_content or api_options.host, or relate the node to a Master"
 	if !c.host.Ambient {
-		return nil, configuration.invalid(advice)
+		return nil, configuration.invalid(noCluster)
 	}
-	source, paths := property{name: "KUBECONFIG"}, filepath.SplitList(c.host.Getenv("KUBECONFIG"))
-	if len(paths) == 0 {
-		source.name = "~/.kube/config"
-		if home := c.host.home(); home != "" {
-			paths = []string{filepath.Join(home, ".kube", "config")}
+	override, err := c.overridingVariable()
+	if err != nil {
+		return nil, err
+	}
+	c.selection = c.selection.or(selection{c.host.variable("KUBE_CTX"), c.host.variable("KUBE_CTX_CLUSTER"), c.host.variable("KUBE_CTX_AUTH_INFO")})
+	selector, selects := c.selection.first()
+	source, forTerraform := firstGiven(c.host.variable("KUBE_CONFIG_PATH"), c.host.variable("KUBE_CONFIG_PATHS"))
+	if override.given() && !forTerraform {
+		if !c.host.variable("KUBE_HOST").given() {
+			return nil, override.invalid("is set without KUBE_HOST or KUBE_CONFIG_PATH, so its cluster is unknown; set one of them, or unset it")
+		}
+		if selects {
+			c.host.Warn(selector.name + " is ignored, because KUBE_HOST names the cluster")
+		}
+		return c.fromVariables(ctx, nil)
+	}
+	if !forTerraform {
+		source = c.host.variable("KUBECONFIG")
+	}
+	paths := filepath.SplitList(c.host.Getenv(source.name))
+	if source.name == "KUBE_CONFIG_PATH" {
+		paths = []string{c.host.Getenv(source.name)}
+	} else if !source.given() {
+		source.name, paths = "~/.kube/config", nil
+		if c.host.home() != "" {
+			paths = []string{c.host.expandHome(source.name)}
 		}
 	}
-	merged, found := newKubeconfig(), false
+	merged, err := c.mergeFiles(paths)
+	switch {
+	case err != nil:
+		return nil, err
+	case merged == nil && !source.given() && !selects && c.method == nil && c.host.Getenv("KUBERNETES_SERVICE_HOST") != "":
+		return c.fromPod(ctx)
+	case merged == nil:
+		return nil, configuration.invalid(noCluster+" (no file was found at %s either)", source.name)
+	case !override.given():
+		return c.fromKubeconfig(ctx, source, merged)
+	}
+	chosen, err := merged.choose(source, c.selection)
+	if err != nil {
+		return nil, err
+	}
+	return c.fromVariables(ctx, &chosen)
+}
+
+// mergeFiles skips missing files, as kubectl does. It returns nil if all are missing.
+func (c *connection) mergeFiles(paths []string) (merged *kubeconfig, err error) {
 	for _, path := range paths {
 		file := property{name: path}
 		data, err := c.host.readHostFile(path)
@@ -32,14 +80,26 @@ func (c *connection) fromAmbient(ctx context.Context, configuration property) (*
 		} else if err != nil {
 			return nil, file.unreadable(err)
 		}
-		if err := merged.add(c.host, file, data, c.host.besideHostFile(path)); err != nil {
+		if merged == nil {
+			merged = newKubeconfig()
+		}
+		if err := merged.add(c.host, file, data, c.host.hostOrigin(path)); err != nil {
 			return nil, err
 		}
-		found = true
 	}
-	if !found {
-		return nil, configuration.invalid(advice+" (no file was found at %s either)", source.name)
+	return merged, nil
+}
+
+// fromPod uses the service account of the Pod that this process runs in.
+func (c *connection) fromPod(ctx context.Context) (config *rest.Config, err error) {
+	address := net.JoinHostPort(c.host.Getenv("KUBERNETES_SERVICE_HOST"), cmp.Or(c.host.Getenv("KUBERNETES_SERVICE_PORT"), "443"))
+	config, c.serverName = &rest.Config{Host: "https://" + address}, "KUBERNETES_SERVICE_HOST"
+	path := filepath.Join(cmp.Or(c.host.ServiceAccountDir, serviceAccountDir), "token")
+	from := c.host.hostOrigin(path)
+	if err := c.useTokenFile(ctx, config, property{name: "the Pod's service account token (" + path + ")"}, "token", from); err != nil {
+		return nil, err
 	}
-	merged.current = cmp.Or(c.host.Getenv("KUBE_CTX"), merged.current)
-	return c.fromKubeconfig(ctx, source, merged)
+	config.CAData, err = loadCA(ctx, pemSource{property{"the Pod's ca.crt", "ca.crt"}, from.read})
+	c.host.Debug("using the Pod's own cluster and service account")
+	return config, err
 }

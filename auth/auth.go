@@ -1,10 +1,11 @@
 // Package auth turns a node's connection properties into a client-go
-// configuration. Credentials stay in memory: nothing here writes a file.
+// configuration. Credentials stay in memory: none is written to a file.
 package auth
 
 import (
 	"context"
 	"net/http"
+	"time"
 
 	"k8s.io/client-go/rest"
 	clientcmdv1 "k8s.io/client-go/tools/clientcmd/api/v1"
@@ -19,7 +20,7 @@ type Settings struct {
 }
 
 // Host is what the package needs from its surroundings. Any function may be
-// nil. Secret and Debug are also called later, by concurrent requests.
+// nil. Secret, Debug and Warn are also called later, by concurrent requests.
 type Host struct {
 	// ReadBlueprintFile reports a missing file as fault.FileNotFound.
 	ReadBlueprintFile func(ctx context.Context, path string) ([]byte, error)
@@ -30,6 +31,12 @@ type Host struct {
 	Secret func(values ...string)
 	Debug  func(message string)
 	Warn   func(message string)
+	// AtEnd is handed what to run once the configuration is no longer used, such as a logout.
+	AtEnd func(release func(context.Context))
+	// ExecTimeout bounds one run of an exec plugin. Zero means 30 seconds.
+	ExecTimeout time.Duration
+	// ServiceAccountDir holds a Pod's token and ca.crt. Empty means where Kubernetes mounts them.
+	ServiceAccountDir string
 }
 
 // RESTConfig resolves settings, and sends no request to the cluster. The result
@@ -42,10 +49,13 @@ func RESTConfig(ctx context.Context, settings Settings, host Host) (*rest.Config
 	if err != nil {
 		return nil, err
 	}
-	c := &connection{host: host, method: method}
+	c := &connection{host: host, method: method, selection: selectionOf(configuration), loginTimeout: mintTimeout}
 	config, err := c.locate(ctx, configuration)
 	if err != nil {
 		return nil, err
+	}
+	if selector, ok := selectionOf(configuration).first(); ok && !c.selected {
+		return nil, selector.invalid("chooses from a kubeconfig, and this connection has none; remove it")
 	}
 	debug, err := configuration.field("api_options").field("debug").boolean(false)
 	if err != nil {
@@ -65,7 +75,7 @@ func RESTConfig(ctx context.Context, settings Settings, host Host) (*rest.Config
 		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return &debugLog{log: host.Debug, next: next} })
 	}
 	if c.login != nil {
-		config.Wrap(newTokenCache(c.login, host).wrap)
+		config.Wrap(newTokenCache(c.login, c.loginTimeout, host).wrap)
 	}
 	if config.Insecure {
 		host.Warn("the certificate of " + server.Host + " is not verified; give the cluster's CA certificate and turn verification on")
@@ -82,7 +92,11 @@ type connection struct {
 	// user is the kubeconfig's own, from which a method may take hints.
 	user clientcmdv1.AuthInfo
 	// login, when set, gives the tokens.
-	login mintToken
+	login        mintToken
+	loginTimeout time.Duration
+	// selection chooses from a kubeconfig, and selected says that it did.
+	selection selection
+	selected  bool
 	// serverName says where the server's address was written.
 	serverName string
 }
@@ -99,6 +113,9 @@ func (h Host) withDefaults() Host {
 	}
 	if h.Warn == nil {
 		h.Warn = func(string) {}
+	}
+	if h.AtEnd == nil {
+		h.AtEnd = func(func(context.Context)) {}
 	}
 	return h
 }

@@ -89,20 +89,31 @@ func (h Host) readAnywhere(ctx context.Context, name string) ([]byte, error) {
 	return data, err
 }
 
-func (h Host) besideHostFile(file string) readFile {
-	return func(_ context.Context, name string) ([]byte, error) {
-		if !isOnHost(name) {
-			name = filepath.Join(filepath.Dir(h.expandHome(file)), name)
-		}
-		return h.readHostFile(name)
-	}
+// origin is where a kubeconfig's relative paths lead.
+type origin struct {
+	read readFile
+	// folder is absolute, and is set only for a file on this host.
+	folder string
 }
 
-func (h Host) besideBlueprintFile(file string) readFile {
-	return func(ctx context.Context, name string) ([]byte, error) {
+func (h Host) hostOrigin(file string) origin {
+	folder := filepath.Dir(h.expandHome(file))
+	if absolute, err := filepath.Abs(folder); err == nil {
+		folder = absolute
+	}
+	return origin{folder: folder, read: func(_ context.Context, name string) ([]byte, error) {
+		if !isOnHost(name) {
+			name = filepath.Join(folder, name)
+		}
+		return h.readHostFile(name)
+	}}
+}
+
+func (h Host) blueprintOrigin(file string) origin {
+	return origin{read: func(ctx context.Context, name string) ([]byte, error) {
 		if isOnHost(name) {
 			return h.readHostFile(name)
 		}
 		return h.readBlueprintFile(ctx, path.Join(path.Dir(file), name))
-	}
+	}}
 }

@@ -2,55 +2,43 @@ package auth
 
 import (
 	"context"
-	"maps"
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 
 	"k8s.io/client-go/rest"
 	clientcmdv1 "k8s.io/client-go/tools/clientcmd/api/v1"
 )
 
-// selectorKeys choose among a kubeconfig's entries.
-var selectorKeys = []string{"context", "context_cluster", "context_user"}
-
 func (c *connection) fromKubeconfig(ctx context.Context, source property, file *kubeconfig) (*rest.Config, error) {
-	names := slices.Sorted(maps.Keys(file.contexts))
-	current := file.current
-	switch {
-	case len(names) == 0:
-		return nil, source.invalid("the kubeconfig has no contexts; add one that names a cluster and a user")
-	case current == "" && len(names) == 1:
-		current = names[0]
-	case current == "":
-		return nil, source.invalid("the kubeconfig has no current-context; set it to one of %q", names)
-	}
-	chosen, ok := file.contexts[current]
-	if !ok {
-		return nil, source.invalid("the kubeconfig has no context %q; it has %q", current, names)
-	}
-	cluster, ok := file.clusters[chosen.value.Cluster]
-	if !ok {
-		return nil, chosen.at.invalid("names the cluster %q, which is not defined", chosen.value.Cluster)
-	}
-	config, err := c.clusterConfig(ctx, cluster)
+	chosen, err := file.choose(source, c.selection)
 	if err != nil {
 		return nil, err
 	}
-	user, ok := file.users[chosen.value.AuthInfo]
-	if c.user = user.value; ok {
-		config.Impersonate = rest.ImpersonationConfig{
-			UserName: user.value.Impersonate, UID: user.value.ImpersonateUID,
-			Groups: user.value.ImpersonateGroups, Extra: user.value.ImpersonateUserExtra,
-		}
+	return c.fromChoice(ctx, chosen)
+}
+
+func (c *connection) fromChoice(ctx context.Context, chosen choice) (*rest.Config, error) {
+	c.selected, c.user = true, chosen.user.value
+	if u := c.user; c.method != nil && c.method.yields && (u.Token != "" || u.TokenFile != "" || u.ClientCertificate != "" || len(u.ClientCertificateData) > 0) {
+		c.method = nil
+	}
+	config, err := c.clusterConfig(ctx, chosen.cluster)
+	if err != nil {
+		return nil, err
+	}
+	config.Impersonate = rest.ImpersonationConfig{
+		UserName: c.user.Impersonate, UID: c.user.ImpersonateUID,
+		Groups: c.user.ImpersonateGroups, Extra: c.user.ImpersonateUserExtra,
 	}
 	switch {
-	case c.method != nil, !ok && chosen.value.AuthInfo == "":
+	case c.method != nil:
 		return config, nil
-	case !ok:
-		return nil, chosen.at.invalid("names the user %q, which is not defined", chosen.value.AuthInfo)
+	case chosen.missingUser != nil:
+		return nil, chosen.missingUser
 	}
-	return config, c.addUser(ctx, config, user)
+	return config, c.addUser(ctx, config, chosen)
 }
 
 func (c *connection) clusterConfig(ctx context.Context, cluster entry[clientcmdv1.Cluster]) (*rest.Config, error) {
@@ -62,18 +50,28 @@ func (c *connection) clusterConfig(ctx context.Context, cluster entry[clientcmdv
 	if config.Insecure && authority.given() {
 		return nil, cluster.at.invalid("has both a certificate authority and insecure-skip-tls-verify; remove insecure-skip-tls-verify to verify the server, or the authority not to")
 	}
-	if value.ProxyURL != "" {
-		proxy, err := url.Parse(value.ProxyURL)
-		if err != nil || proxy.Host == "" || !slices.Contains([]string{"http", "https", "socks5"}, proxy.Scheme) {
-			return nil, cluster.at.field("proxy-url").invalid("must be an http, https or socks5 URL")
-		}
-		password, _ := proxy.User.Password()
-		c.host.Secret(password)
-		config.Proxy = http.ProxyURL(proxy)
+	if err := c.useProxy(config, cluster.at.child("proxy-url", value.ProxyURL)); err != nil {
+		return nil, err
 	}
 	var err error
 	config.CAData, err = loadCA(ctx, authority)
 	return config, err
+}
+
+// useProxy overrides HTTPS_PROXY and NO_PROXY, which client-go otherwise follows.
+func (c *connection) useProxy(config *rest.Config, source property) error {
+	address, err := source.text()
+	if err != nil || address == "" {
+		return err
+	}
+	proxy, err := url.Parse(address)
+	if err != nil || proxy.Host == "" || !slices.Contains([]string{"http", "https", "socks5"}, proxy.Scheme) {
+		return source.invalid("must be an http, https or socks5 URL")
+	}
+	password, _ := proxy.User.Password()
+	c.host.Secret(password)
+	config.Proxy = http.ProxyURL(proxy)
+	return nil
 }
 
 // pem prefers the inline form of a field to its path.
@@ -84,25 +82,18 @@ func (e entry[T]) pem(field string, data []byte, path string) pemSource {
 	return pemSource{e.at.child(field, path), e.read}
 }
 
-func (c *connection) addUser(ctx context.Context, config *rest.Config, user entry[clientcmdv1.AuthInfo]) (err error) {
-	value := user.value
-	token := user.at.child("token", value.Token)
+func (c *connection) addUser(ctx context.Context, config *rest.Config, chosen choice) (err error) {
+	user, value := chosen.user, chosen.user.value
 	if value.TokenFile != "" {
-		token = user.at.field("tokenFile")
-		data, err := user.read(ctx, value.TokenFile)
-		if err != nil {
-			return token.unreadable(err)
-		}
-		if token.value = string(data); !token.given() {
-			return token.invalid("the file is empty")
-		}
+		err = c.useTokenFile(ctx, config, user.at.field("tokenFile"), value.TokenFile, user.origin)
+	} else {
+		config.BearerToken, err = c.bearerToken(user.at.child("token", value.Token))
 	}
-	if config.BearerToken, err = c.bearerToken(token); err != nil {
+	if err != nil {
 		return err
 	}
-	config.Username, config.Password = value.Username, value.Password
-	if config.BearerToken != "" && config.Username != "" {
-		return user.at.invalid("has both a token and a username; remove one")
+	if err := c.useBasicAuth(config, user.at.child("username", value.Username), value.Password); err != nil {
+		return err
 	}
 	err = c.loadClientCertificate(ctx, config,
 		user.pem("client-certificate", value.ClientCertificateData, value.ClientCertificate),
@@ -111,12 +102,46 @@ func (c *connection) addUser(ctx context.Context, config *rest.Config, user entr
 	if err != nil || config.BearerToken != "" || config.Username != "" || config.CertData != nil {
 		return err
 	}
-	const instead = "are not supported; use a token, a client certificate or authentication.gcp_service_account"
 	switch {
+	case value.Exec != nil && value.AuthProvider != nil:
+		return user.at.invalid("has both exec and auth-provider; remove one")
 	case value.Exec != nil:
-		return user.at.field("exec").invalid("exec plugins " + instead)
+		return c.useExecPlugin(ctx, config, chosen)
 	case value.AuthProvider != nil:
-		return user.at.field("auth-provider").invalid("auth providers " + instead)
+		return c.useAuthProvider(ctx, user)
 	}
 	return nil
+}
+
+func (c *connection) useBasicAuth(config *rest.Config, username property, password string) (err error) {
+	if config.Username, err = username.text(); err != nil {
+		return err
+	}
+	switch {
+	case config.Username == "" && password != "" && config.BearerToken == "":
+		return username.invalid("is missing; a password needs its user name")
+	case config.Username == "":
+		return nil
+	case config.BearerToken != "":
+		return username.invalid("is given together with a token; remove one")
+	case strings.Contains(config.Username, ":"):
+		return username.invalid("must not hold a colon")
+	}
+	config.Password = password
+	// The second is what the header holds, in base64.
+	c.host.Secret(password, config.Username+":"+password)
+	return nil
+}
+
+func (c *connection) useAuthProvider(ctx context.Context, user entry[clientcmdv1.AuthInfo]) (err error) {
+	source := user.at.field("auth-provider")
+	switch name := user.value.AuthProvider.Name; name {
+	case "oidc":
+		c.login, err = c.oidcLogin(ctx, source.field("config"), user.value.AuthProvider.Config, user.read)
+		return err
+	case "gcp", "azure":
+		return source.invalid("the %s provider needs an account; set %s", name, builtInAccounts[name])
+	default:
+		return source.invalid("the provider %q is unknown; use oidc, an exec plugin, a token or a client certificate", name)
+	}
 }

@@ -28,7 +28,7 @@ type kubeconfig struct {
 type entry[T any] struct {
 	value T
 	at    property
-	read  readFile
+	origin
 }
 
 func newKubeconfig() *kubeconfig {
@@ -41,7 +41,7 @@ func newKubeconfig() *kubeconfig {
 
 // add merges a file in. As in kubectl, the first file to use a name wins, and
 // one file may not use a name twice.
-func (k *kubeconfig) add(host Host, source property, data []byte, read readFile) error {
+func (k *kubeconfig) add(host Host, source property, data []byte, from origin) error {
 	file, err := parseKubeconfig(source, data)
 	if err != nil {
 		return err
@@ -51,13 +51,13 @@ func (k *kubeconfig) add(host Host, source property, data []byte, read readFile)
 		host.Secret(user.AuthInfo.Token, user.AuthInfo.Password, string(user.AuthInfo.ClientKeyData))
 	}
 	return cmp.Or(
-		merge(k.contexts, file.Contexts, "context", source, read, func(n clientcmdv1.NamedContext) (string, clientcmdv1.Context) { return n.Name, n.Context }),
-		merge(k.clusters, file.Clusters, "cluster", source, read, func(n clientcmdv1.NamedCluster) (string, clientcmdv1.Cluster) { return n.Name, n.Cluster }),
-		merge(k.users, file.AuthInfos, "user", source, read, func(n clientcmdv1.NamedAuthInfo) (string, clientcmdv1.AuthInfo) { return n.Name, n.AuthInfo }),
+		merge(k.contexts, file.Contexts, "context", source, from, func(n clientcmdv1.NamedContext) (string, clientcmdv1.Context) { return n.Name, n.Context }),
+		merge(k.clusters, file.Clusters, "cluster", source, from, func(n clientcmdv1.NamedCluster) (string, clientcmdv1.Cluster) { return n.Name, n.Cluster }),
+		merge(k.users, file.AuthInfos, "user", source, from, func(n clientcmdv1.NamedAuthInfo) (string, clientcmdv1.AuthInfo) { return n.Name, n.AuthInfo }),
 	)
 }
 
-func merge[Named, T any](into map[string]entry[T], list []Named, what string, source property, read readFile, split func(Named) (string, T)) error {
+func merge[Named, T any](into map[string]entry[T], list []Named, what string, source property, from origin, split func(Named) (string, T)) error {
 	seen := map[string]bool{}
 	for _, named := range list {
 		name, value := split(named)
@@ -66,7 +66,7 @@ func merge[Named, T any](into map[string]entry[T], list []Named, what string, so
 		}
 		seen[name] = true
 		if _, taken := into[name]; !taken {
-			into[name] = entry[T]{value, property{name: fmt.Sprintf("%s: %ss[%s]", source.name, what, name)}, read}
+			into[name] = entry[T]{value, property{name: fmt.Sprintf("%s: %ss[%s]", source.name, what, name)}, from}
 		}
 	}
 	return nil

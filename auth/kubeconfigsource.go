@@ -11,15 +11,15 @@ import (
 )
 
 func (c *connection) fromBlueprintFile(ctx context.Context, source property) (*rest.Config, error) {
-	return c.fromFile(ctx, source, c.host.readBlueprintFile, c.host.besideBlueprintFile)
+	return c.fromFile(ctx, source, c.host.readBlueprintFile, c.host.blueprintOrigin)
 }
 
 func (c *connection) fromManagerFile(ctx context.Context, source property) (*rest.Config, error) {
 	read := func(_ context.Context, name string) ([]byte, error) { return c.host.readHostFile(name) }
-	return c.fromFile(ctx, source, read, c.host.besideHostFile)
+	return c.fromFile(ctx, source, read, c.host.hostOrigin)
 }
 
-func (c *connection) fromFile(ctx context.Context, source property, read readFile, beside func(string) readFile) (*rest.Config, error) {
+func (c *connection) fromFile(ctx context.Context, source property, read readFile, beside func(string) origin) (*rest.Config, error) {
 	name, err := source.text()
 	if err != nil {
 		return nil, err
@@ -32,7 +32,7 @@ func (c *connection) fromFile(ctx context.Context, source property, read readFil
 	if err != nil {
 		return nil, source.unreadable(err)
 	}
-	return c.fromData(ctx, source, data, beside(name))
+	return c.fromOrigin(ctx, source, data, beside(name))
 }
 
 // fromContent takes a kubeconfig as a map, as text, or as base64 of the text.
@@ -56,8 +56,12 @@ func (c *connection) fromContent(ctx context.Context, source property) (*rest.Co
 }
 
 func (c *connection) fromData(ctx context.Context, source property, data []byte, read readFile) (*rest.Config, error) {
+	return c.fromOrigin(ctx, source, data, origin{read: read})
+}
+
+func (c *connection) fromOrigin(ctx context.Context, source property, data []byte, from origin) (*rest.Config, error) {
 	config := newKubeconfig()
-	if err := config.add(c.host, source, data, read); err != nil {
+	if err := config.add(c.host, source, data, from); err != nil {
 		return nil, err
 	}
 	return c.fromKubeconfig(ctx, source, config)

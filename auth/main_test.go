@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/rest"
@@ -29,6 +30,8 @@ type object = map[string]any
 type world struct {
 	blueprint, env map[string]string
 	ambient        bool
+	podDir         string
+	execTimeout    time.Duration
 	redactor       redact.Redactor
 	mutex          sync.Mutex
 	debug, warn    []string
@@ -52,6 +55,7 @@ func (w *world) resolve(configuration, authentication object) (*rest.Config, err
 		},
 		Ambient: w.ambient, Getenv: func(name string) string { return w.env[name] },
 		Secret: w.redactor.Add, Debug: record(&w.debug), Warn: record(&w.warn),
+		ExecTimeout: w.execTimeout, ServiceAccountDir: w.podDir,
 	})
 }
 
@@ -92,6 +96,10 @@ func kubeconfig(cluster, user string) string {
 		"users:\n- {name: u, user: {%s}}\ncontexts:\n- {name: main, context: {cluster: c, user: u}}\n", cluster, user)
 }
 
+func execUser(version, fields string) string {
+	return fmt.Sprintf("exec: {apiVersion: client.authentication.k8s.io/%s, %s}", version, fields)
+}
+
 func writeFiles(t *testing.T, files map[string]string) string {
 	t.Helper()
 	dir := t.TempDir()
@@ -100,4 +108,8 @@ func writeFiles(t *testing.T, files map[string]string) string {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 	}
 	return dir
+}
+
+func trustedCluster(cluster *sandboxtest.Cluster) string {
+	return fmt.Sprintf("server: %q, certificate-authority-data: %s", cluster.Config.Host, b64(string(cluster.Config.CAData)))
 }

@@ -15,6 +15,8 @@ type method struct {
 	locate func(context.Context, *connection) (*rest.Config, error)
 	// login runs once the cluster is known. Its tokens replace the configuration's own credentials.
 	login func(*connection, *rest.Config) (mintToken, error)
+	// yields keeps a kubeconfig user's own token or client certificate, and drops the method.
+	yields bool
 }
 
 // chooseMethod returns the method that the authentication property asks for, or nil.

@@ -24,6 +24,7 @@ func TestBadSettingsAreRefusedByNameAndNeverQuoted(t *testing.T) {
 		fields["host"] = "cluster.invalid"
 		return options(fields)
 	}
+	plugin := func(fields string) object { return content(kubeconfig(server, execUser("v1", fields))) }
 	home := writeFiles(t, map[string]string{".kube/config": good})
 	for want, configuration := range map[string]object{
 		".file_contents: unknown property":               {"file_contents": good},
@@ -49,19 +50,39 @@ func TestBadSettingsAreRefusedByNameAndNeverQuoted(t *testing.T) {
 		".file_content: must be a kubeconfig":            {"file_content": []any{secret}},
 		".file_content: is not a kubeconfig":             content(secret),
 		".file_content: is not valid YAML or JSON":       edited(secret, "*"+secret),
-		"near line":                                     edited(secret, "["+secret),
-		"token has the wrong type":                      edited(secret, "["+secret+"]"),
-		"has no contexts":                               content("kind: Config"),
-		`has no context "gone"; it has ["main"]`:        edited("current-context: main", "current-context: gone"),
-		"has no current-context":                        edited("current-context: main", "", "contexts:", "contexts:\n- {name: b}"),
-		`the context "main" is defined twice`:           edited("contexts:", "contexts:\n- {name: main}"),
-		`names the cluster "x"`:                         edited("cluster: c", "cluster: x"),
-		`names the user "x"`:                            edited("user: u", "user: x"),
-		"clusters[c].server: is missing":                edited(server, ""),
-		"clusters[c].server: http:// would send":        edited("https:", "http:"),
-		"remove insecure-skip-tls-verify":               edited(server, server+", insecure-skip-tls-verify: true, certificate-authority: ca"),
-		"users[u].exec: exec plugins are not supported": content(kubeconfig(server, "exec: {command: aws}")),
-		"users[u].tokenFile: no such file":              content(kubeconfig(server, "tokenFile: absent")),
+		"near line":                                       edited(secret, "["+secret),
+		"token has the wrong type":                        edited(secret, "["+secret+"]"),
+		"has no contexts":                                 content("kind: Config"),
+		`has no context "gone"; it has ["main"]`:          edited("current-context: main", "current-context: gone"),
+		"has no current-context":                          edited("current-context: main", "", "contexts:", "contexts:\n- {name: b}"),
+		`the context "main" is defined twice`:             edited("contexts:", "contexts:\n- {name: main}"),
+		`names the cluster "x"`:                           edited("cluster: c", "cluster: x"),
+		`names the user "x"`:                              edited("user: u", "user: x"),
+		"clusters[c].server: is missing":                  edited(server, ""),
+		"clusters[c].server: http:// would send":          edited("https:", "http:"),
+		"remove insecure-skip-tls-verify":                 edited(server, server+", insecure-skip-tls-verify: true, certificate-authority: ca"),
+		"users[u].exec.apiVersion: must be":               content(kubeconfig(server, "exec: {command: aws}")),
+		"v1alpha1 was removed":                            content(kubeconfig(server, "exec: {command: aws, apiVersion: client.authentication.k8s.io/v1alpha1}")),
+		"interactiveMode: is Always":                      plugin("command: sh, interactiveMode: Always"),
+		"exec.command: is missing":                        plugin(""),
+		"put its arguments in args":                       plugin("command: login --password " + secret),
+		"./get.sh was not found":                          plugin("command: ./get.sh"),
+		"install it (see the wiki)":                       plugin("command: cfy-kube-absent, installHint: see the wiki"),
+		"or set authentication.aws_access_key_id":         plugin("command: " + filepath.Join(home, "aws")),
+		"or set authentication.gcp_service_account":       plugin("command: " + filepath.Join(home, "gke-gcloud-auth-plugin.exe")),
+		"or set authentication.azure_service_account":     plugin("command: " + filepath.Join(home, "kubelogin")),
+		"; set authentication.gcp_service_account":        content(kubeconfig(server, "auth-provider: {name: gcp}")),
+		"; set authentication.azure_service_account":      content(kubeconfig(server, "auth-provider: {name: azure}")),
+		"and no refresh-token":                            content(kubeconfig(server, "auth-provider: {name: oidc}")),
+		"idp-issuer-url: must be an https":                content(kubeconfig(server, "auth-provider: {name: oidc, config: {idp-issuer-url: 'http://idp.invalid', refresh-token: "+secret+"}}")),
+		"username: is given together with a token":        content(kubeconfig(server, "username: u, token: "+secret)),
+		"username: is missing":                            content(kubeconfig(server, "password: "+secret)),
+		"proxy-url: must be":                              content(kubeconfig(server+", proxy-url: 'ftp://u:"+secret+"@proxy.invalid'", "")),
+		`.context: the kubeconfig has no context "x"`:     {"file_content": good, "context": "x"},
+		`.context_cluster: the kubeconfig has no cluster`: {"file_content": good, "context_cluster": "x"},
+		`.context_user: the kubeconfig has no user "x"`:   {"file_content": good, "context_user": "x"},
+		".context: chooses from a kubeconfig":             {"api_options": object{"host": "cluster.invalid"}, "context": "main"},
+		"users[u].tokenFile: no such file":                content(kubeconfig(server, "tokenFile: absent")),
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
@@ -94,12 +115,9 @@ func TestOversizedKubeconfig(t *testing.T) {
 	require.True(t, fault.Is(err, fault.LimitExceeded), err)
 }
 
-func TestUnsupportedMethodIsRefusedUnlessEmpty(t *testing.T) {
+func TestAnEmptyAccountIsNone(t *testing.T) {
 	t.Parallel()
-	configuration := options(object{"host": "cluster.invalid"})
-	_, err := (&world{}).resolve(configuration, object{"azure_service_account": object{"client_id": "x"}})
-	require.ErrorContains(t, err, "client_config.authentication.azure_service_account: this authentication method is not supported")
-	(&world{}).connect(t, configuration, object{"azure_service_account": object{}, "gcp_service_account": ""})
+	(&world{}).connect(t, options(object{"host": "cluster.invalid"}), object{"azure_service_account": object{}, "gcp_service_account": ""})
 }
 
 func TestAnonymousAccessIsPointedOut(t *testing.T) {

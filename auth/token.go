@@ -20,15 +20,16 @@ type mintToken func(ctx context.Context) (*oauth2.Token, error)
 
 // tokenCache shares one token between requests until it expires or is refused.
 type tokenCache struct {
-	mint   mintToken
-	secret func(...string)
+	mint    mintToken
+	timeout time.Duration
+	secret  func(...string)
 	// minting is a lock that a request can stop waiting for.
 	minting chan struct{}
 	current atomic.Pointer[oauth2.Token]
 }
 
-func newTokenCache(mint mintToken, host Host) *tokenCache {
-	return &tokenCache{mint: mint, secret: host.Secret, minting: make(chan struct{}, 1)}
+func newTokenCache(mint mintToken, timeout time.Duration, host Host) *tokenCache {
+	return &tokenCache{mint: mint, timeout: timeout, secret: host.Secret, minting: make(chan struct{}, 1)}
 }
 
 func (c *tokenCache) token(ctx context.Context) (*oauth2.Token, error) {
@@ -41,7 +42,7 @@ func (c *tokenCache) token(ctx context.Context) (*oauth2.Token, error) {
 	if token := c.current.Load(); token != nil && (token.Expiry.IsZero() || time.Until(token.Expiry) > renewEarly) {
 		return token, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, mintTimeout)
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	token, err := c.mint(ctx)
 	if err != nil {
@@ -68,8 +69,10 @@ func (t *tokenTransport) RoundTrip(request *http.Request) (*http.Response, error
 		closeBody(request)
 		return nil, err
 	}
-	request = request.Clone(request.Context())
-	request.Header.Set("Authorization", "Bearer "+token.AccessToken)
+	if token.AccessToken != "" {
+		request = request.Clone(request.Context())
+		request.Header.Set("Authorization", "Bearer "+token.AccessToken)
+	}
 	response, err := t.next.RoundTrip(request)
 	if err == nil && response.StatusCode == http.StatusUnauthorized {
 		t.cache.current.CompareAndSwap(token, nil)

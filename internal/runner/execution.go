@@ -38,15 +38,20 @@ func (r *Runner) begin(d *deployment, workflow string) *execution {
 
 // pluginEnv drops the variables that could lead the plugin to another cluster than the chosen one.
 func pluginEnv(env []string, cluster store.Cluster) []string {
-	env = append([]string{}, env...)
+	env = slices.DeleteFunc(append([]string{}, env...), func(entry string) bool {
+		switch name, _, _ := strings.Cut(entry, "="); name {
+		case "KUBECONFIG", "KUBE_CONFIG_PATH", "KUBE_CONFIG_PATHS":
+			return cluster.Kubeconfig != ""
+		case "KUBE_CTX", "KUBE_CTX_CLUSTER", "KUBE_CTX_AUTH_INFO":
+			return cluster.Context != ""
+		default:
+			return strings.HasPrefix(name, "KUBE_") && (cluster.Kubeconfig != "" || cluster.Context != "")
+		}
+	})
 	if cluster.Kubeconfig != "" {
-		env = slices.DeleteFunc(env, func(entry string) bool {
-			return strings.HasPrefix(entry, "KUBE_") && !strings.HasPrefix(entry, "KUBE_CTX=") || strings.HasPrefix(entry, "KUBECONFIG=")
-		})
 		env = append(env, "KUBECONFIG="+cluster.Kubeconfig)
 	}
 	if cluster.Context != "" {
-		env = slices.DeleteFunc(env, func(entry string) bool { return strings.HasPrefix(entry, "KUBE_CTX=") })
 		env = append(env, "KUBE_CTX="+cluster.Context)
 	}
 	return env
