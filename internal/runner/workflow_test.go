@@ -127,4 +127,7 @@ func TestAChosenKubeconfigBeatsTheEnvironment(t *testing.T) {
 	env := []string{"HOME=/h", "KUBECONFIG=/old", "KUBE_HOST=elsewhere", "KUBE_CTX=old"}
 	require.Equal(t, env, pluginEnv(env, store.Cluster{}))
 	require.Equal(t, []string{"HOME=/h", "KUBECONFIG=/new", "KUBE_CTX=new"}, pluginEnv(env, store.Cluster{Kubeconfig: "/new", Context: "new"}))
+	env = []string{"KUBE_CONFIG_PATH=/old", "KUBE_HOST=elsewhere", "KUBE_TOKEN=t", "KUBE_CTX_CLUSTER=old"}
+	require.Equal(t, []string{"KUBE_CONFIG_PATH=/old", "KUBE_CTX=new"}, pluginEnv(env, store.Cluster{Context: "new"}))
+	require.Equal(t, []string{"KUBE_CTX_CLUSTER=old", "KUBECONFIG=/new"}, pluginEnv(env, store.Cluster{Kubeconfig: "/new"}))
 }
