@@ -51,7 +51,7 @@ func TestSelectorsAndVariablesChooseTheClusterAndTheUser(t *testing.T) {
 		"context":             {configuration: object{"file_content": text, "context": "near"}, user: "erin"},
 		"context_cluster":     {configuration: object{"file_content": text, "context_cluster": "near"}, user: "fred"},
 		"context_user":        {configuration: object{"file_content": text, "context": "near", "context_user": "fred"}, user: "fred"},
-		"no context at all":   {configuration: object{"file_content": text[:strings.Index(text, "contexts:")], "context_cluster": "near", "context_user": "erin"}, user: "erin"},
+		"no context at all":   {configuration: object{"file_content": strings.Split(text, "contexts:")[0], "context_cluster": "near", "context_user": "erin"}, user: "erin"},
 		"a named cluster":     {configuration: object{"manager_file_path": plain}, env: with(carol, variables{"KUBE_HOST": "cluster.invalid", "KUBE_CTX": "far"}), user: admin},
 		"node beats KUBE_CTX": {configuration: object{"context": "near"}, env: variables{"HOME": home, "KUBE_CTX": "far", "KUBE_CTX_CLUSTER": "far"}, user: "erin"},
 		"node beats KUBE_HOST": {
