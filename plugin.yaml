@@ -159,7 +159,7 @@ node_types:
       use_if_exists: {type: boolean, default: true, description: "Use an object that is already there, rather than fail."}
       take_ownership: {type: boolean, default: false, description: "Apply the definition to an object that is already there, and delete it at uninstall."}
       allow_node_redefinition: {type: boolean, default: true, description: &redefinition "Accepted, and without effect: an update may always rename objects."}
-      timeout: {type: float, required: false, description: Seconds from an operation's first attempt until its wait fails.}
+      timeout: &timeout {type: float, required: false, description: Seconds from an operation's first attempt until its wait fails.}
       wait_for:
         type: list
         default: []
@@ -174,7 +174,7 @@ node_types:
         description: Fields set at creation, then left to others. An entry is a path such as spec.replicas, or has kind, name and path.
       store_secret_data: {type: boolean, default: true, description: Keep the values of Secrets in runtime properties.}
       wait_for_ingress_address: {type: boolean, default: false, description: An Ingress is ready only once it has an address.}
-      concurrency: {type: integer, default: 16, description: Requests in flight at once.}
+      concurrency: &concurrency {type: integer, default: 16, description: Requests in flight at once.}
   cloudify.kubernetes.resources.ResourceBase: {derived_from: cloudify.nodes.kubernetes.resources.ResourceBase}
 
   cloudify.nodes.kubernetes.resources.ResourceWithValidateStatus:
@@ -324,6 +324,33 @@ node_types:
   cloudify.nodes.kubernetes.resources.ClusterRole: {derived_from: cloudify.kubernetes.resources.Role}
   cloudify.kubernetes.resources.ClusterRole: {derived_from: cloudify.nodes.kubernetes.resources.ClusterRole}
 
+  cloudify.nodes.kubernetes.resources.SharedCluster:
+    derived_from: cloudify.nodes.SharedResource
+    properties:
+      client_config:
+        type: cloudify.kubernetes.types.ClientConfig
+        required: false
+        description: How to reach the cluster, to make the account whose token related nodes use.
+      options: {type: cloudify.kubernetes.types.Options, description: Options of the API calls.}
+      timeout: *timeout
+      concurrency: *concurrency
+      allow_data_loss: {type: boolean, default: false, description: Let Cloudify reinstall the node after a failed update or heal.}
+    interfaces:
+      cloudify.interfaces.lifecycle:
+        configure: kubernetes.cloudify_kubernetes.tasks.refresh_config
+        start: kubernetes.cloudify_kubernetes.tasks.create_token
+        poststart: kubernetes.cloudify_kubernetes.tasks.read_token
+        pull: kubernetes.cloudify_kubernetes.tasks.read_token
+        update: kubernetes.cloudify_kubernetes.tasks.token_update
+        prestop: kubernetes.cloudify_kubernetes.tasks.refresh_config
+        stop: kubernetes.cloudify_kubernetes.tasks.delete_token
+        check_drift: kubernetes.cloudify_kubernetes.tasks.token_check_drift
+        heal: kubernetes.cloudify_kubernetes.tasks.token_heal
+      cloudify.interfaces.validation:
+        check_status: kubernetes.cloudify_kubernetes.tasks.get_token_status
+        check_drift: kubernetes.cloudify_kubernetes.tasks.token_check_drift
+  cloudify.kubernetes.resources.SharedCluster: {derived_from: cloudify.nodes.kubernetes.resources.SharedCluster}
+
 relationships:
   cloudify.relationships.kubernetes.managed_by_master: {derived_from: cloudify.relationships.connected_to}
   cloudify.kubernetes.relationships.managed_by_master: {derived_from: cloudify.relationships.kubernetes.managed_by_master}
@@ -335,6 +362,14 @@ workflows:
     parameters:
       node_instance_id: {type: string, description: The node instance to change.}
       resource_definition_changes: {description: "What to merge into its definition: a map, JSON, YAML or a Python literal."}
+  refresh_and_store_token:
+    mapping: kubernetes.cloudify_kubernetes.workflows.refresh_and_store_token
+    parameters:
+      kubernetes_cluster_node_instance_id: {type: string, default: eks_cluster, description: The cluster's node or instance.}
+      deployment_capability_name: {type: string, default: connection_details, description: The capability whose file_content is the kubeconfig.}
+      service_account_node_instance_id: {type: string, default: new_service_account, description: The ServiceAccount's node or instance.}
+      secret_token_node_instance_id: {type: string, default: secret, description: The token Secret's node or instance.}
+      store_token_and_kubeconfig_id: {type: string, default: store_token_and_kubeconfig, description: The node or instance that stores the token.}
 
 # The rest is left out for DSL 1_3, whose managers may not know labels.
 blueprint_labels: &labels

@@ -13,10 +13,8 @@ import (
 
 	"github.com/cfy-kube/cfy-kube/auth"
 	"github.com/cfy-kube/cfy-kube/internal/apply"
-	"github.com/cfy-kube/cfy-kube/internal/dsltype"
 	"github.com/cfy-kube/cfy-kube/internal/fault"
 	"github.com/cfy-kube/cfy-kube/internal/kube"
-	"github.com/cfy-kube/cfy-kube/internal/ordered"
 	"github.com/cfy-kube/cfy-kube/internal/state"
 )
 
@@ -33,6 +31,7 @@ func (r *run) connect(ctx context.Context) error {
 		Secret:            r.redactor.Add,
 		Debug:             r.report.debug,
 		Warn:              r.report.warn,
+		AtEnd:             func(release func(context.Context)) { r.releases = append(r.releases, release) },
 	})
 	if err != nil {
 		return err
@@ -51,35 +50,18 @@ func (r *run) connect(ctx context.Context) error {
 	if err := r.checkCluster(ctx, clusterOf(config)); err != nil {
 		return err
 	}
+	r.config = config
 	return r.verifyLegacyRecords(ctx)
 }
 
-// connectionSettings takes the last related Master's properties, or else client_config.
-func (r *run) connectionSettings() (auth.Settings, error) {
-	types, err := dsltype.Plugin()
-	if err != nil {
-		return auth.Settings{}, err
+// close ends the connection, and logs out even after an interruption.
+func (r *run) close(ctx context.Context) {
+	for _, release := range r.releases {
+		release(context.WithoutCancel(ctx))
 	}
-	connection, property := r.node.properties.Child("client_config"), "client_config"
-	for _, relationship := range slices.Backward(r.params.Relationships) {
-		if master := relationship.Target.Node; slices.Contains(hierarchyOf(types, master), masterType) {
-			if _, connection, err = completed(master, []string{"configuration", "authentication"}); err != nil {
-				return auth.Settings{}, err
-			}
-			property = master.ID
-			break
-		}
+	if r.client != nil {
+		r.client.Close()
 	}
-	return auth.Settings{
-		Configuration:  plainMap(connection.Child("configuration")),
-		Authentication: plainMap(connection.Child("authentication")),
-		Property:       property,
-	}, nil
-}
-
-func plainMap(value *ordered.Map) map[string]any {
-	plain, _ := ordered.Plain(value).(map[string]any)
-	return plain
 }
 
 func clusterOf(config *rest.Config) state.Cluster {

@@ -24,7 +24,9 @@ type document struct {
 // documents loads what the node defines, inline or in files. It needs no cluster.
 func (r *run) documents(ctx context.Context) ([]document, error) {
 	load := r.inlineDocuments
-	if r.node.usesFiles() {
+	if r.node.is("SharedCluster") {
+		load = r.sharedClusterDocuments
+	} else if r.node.usesFiles() {
 		load = r.fileDocuments
 	}
 	documents, err := load(ctx)

@@ -54,7 +54,9 @@ func readNode(params protocol.Params, needs []string) (*node, error) {
 	if n.hierarchy, n.properties, err = completed(params.Node, needs); err != nil {
 		return nil, err
 	}
-	if !n.is("ResourceBase") {
+	if n.is("SharedCluster") {
+		n.fromInputs = false
+	} else if !n.is("ResourceBase") {
 		return nil, fault.Permanent(fault.InvalidParams,
 			"node.type %s is not a Kubernetes resource type; use one of %s*, or send the type_hierarchy of a type derived from one", params.Node.Type, typePrefix)
 	}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"time"
 
+	"k8s.io/client-go/rest"
+
 	"github.com/cfy-kube/cfy-kube/internal/apply"
 	"github.com/cfy-kube/cfy-kube/internal/fault"
 	"github.com/cfy-kube/cfy-kube/internal/kube"
@@ -20,9 +22,12 @@ type run struct {
 	report reporter
 	node   *node
 	state  *state.State
-	// client and engine are there after connect.
+	// config, client and engine are there after connect.
+	config *rest.Config
 	client *kube.Client
 	engine *apply.Engine
+	// releases undo what logging in has left on the server.
+	releases []func(context.Context)
 	// until ends this call's waiting, and deadline that of all its retries; zero if there is none.
 	until, deadline time.Time
 	outcome         Outcome
@@ -50,6 +55,10 @@ func (o operation) perform(ctx context.Context, call *Call) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
+	shared := isSharedCluster(call.params.Node)
+	if shared {
+		current.ReadLegacyResponses(sharedClusterKeys...)
+	}
 	if !o.readOnly {
 		call.publish(current)
 	}
@@ -64,12 +73,11 @@ func (o operation) perform(ctx context.Context, call *Call) (Outcome, error) {
 		return r.outcome, err
 	}
 	r.startClock(o.name)
-	defer func() {
-		if r.client != nil {
-			r.client.Close()
-		}
-	}()
+	defer r.close(ctx)
 	outcome, err := r.conclude(o.body(r, ctx))
+	if shared && !o.readOnly {
+		r.publishToken()
+	}
 	if o.guarded {
 		r.settle(o.name, outcome, err)
 	}

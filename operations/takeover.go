@@ -5,9 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/cfy-kube/cfy-kube/apimapping"
 	"github.com/cfy-kube/cfy-kube/internal/apply"
 	"github.com/cfy-kube/cfy-kube/internal/kube"
+	"github.com/cfy-kube/cfy-kube/internal/ready"
 	"github.com/cfy-kube/cfy-kube/internal/state"
 )
 
@@ -78,7 +81,7 @@ func (r *run) acceptLegacy(record state.Record, step *apply.Step) {
 	record = record.At(step.Ref)
 	record.Legacy = &state.Legacy{GenerateName: record.Legacy.GenerateName}
 	record.Legacy.MountsToken = step.Ref.Is("", "ServiceAccount") && step.Live.Object[automountField] == nil
-	record.Held = !r.node.policy.External && apply.MadeByPythonClient(step.Live)
+	record.Held = !r.node.policy.External && apply.MadeByPythonClient(withoutTokenWriters(step.Live))
 	record.FromInputs = !r.node.definesKey(record.Key)
 	r.state.Put(record)
 	if record.Key != "" {
@@ -86,8 +89,28 @@ func (r *run) acceptLegacy(record state.Record, step *apply.Step) {
 	}
 }
 
+// withoutTokenWriters leaves out the control plane's writes to a token Secret.
+// It fills in the whole of `data`, and so would pass for the Secret's maker.
+func withoutTokenWriters(live *kube.Object) *kube.Object {
+	if !ready.IsTokenSecret(live) {
+		return live
+	}
+	others := slices.DeleteFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager == "kube-controller-manager" || entry.Manager == "kube-apiserver"
+	})
+	if len(others) == 0 {
+		return live
+	}
+	live = live.DeepCopy()
+	live.SetManagedFields(others)
+	return live
+}
+
 // definesKey reports whether a key of the `kubernetes` property comes from the node's own definition or files.
 func (n *node) definesKey(key string) bool {
+	if n.is("SharedCluster") {
+		return slices.Contains(sharedClusterKeys, key)
+	}
 	if !n.usesFiles() {
 		return key == state.InlineKey
 	}

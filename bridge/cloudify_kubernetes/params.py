@@ -10,10 +10,9 @@ from typing import Any, Dict, List
 # it is short. With a manager's 60 retries a wait can still last half an hour.
 WAIT_SECONDS = 30
 
-_CLUSTER_TYPES = frozenset(
+_MASTER_TYPES = frozenset(["cloudify.nodes.kubernetes.Master", "cloudify.kubernetes.nodes.Master"])
+_SHARED_CLUSTER_TYPES = frozenset(
     [
-        "cloudify.nodes.kubernetes.Master",
-        "cloudify.kubernetes.nodes.Master",
         "cloudify.nodes.kubernetes.resources.SharedCluster",
         "cloudify.kubernetes.resources.SharedCluster",
     ]
@@ -68,8 +67,9 @@ def _relationships(instance: Any) -> List[Dict[str, Any]]:
             nodes[target.node.id] = _identity(target.node)
         node = nodes[target.node.id]
         target_instance = {"id": target.instance.id}
-        if _CLUSTER_TYPES.intersection(node["type_hierarchy"]):
+        if _MASTER_TYPES.intersection(node["type_hierarchy"]):
             node = dict(node, properties=target.node.properties)
+        if (_MASTER_TYPES | _SHARED_CLUSTER_TYPES).intersection(node["type_hierarchy"]):
             target_instance["runtime_properties"] = target.instance.runtime_properties
         found.append(
             {

@@ -9,7 +9,7 @@ from typing import Any, Callable
 import cloudify
 from cloudify.decorators import operation
 
-from . import outcomes
+from . import outcomes, shared
 
 
 def _task(method: str) -> Callable[..., Any]:
@@ -56,7 +56,21 @@ multiple_file_resource_heal = _task("heal")
 multiple_file_resource_check_status = _task("check_status")
 multiple_file_resource_check_drift = _task("check_drift")
 
+create_token = _task("create")
+read_token = _task("read")
+token_update = _task("update")
+delete_token = _task("delete")
+token_heal = _task("heal")
+get_token_status = _task("check_status")
+token_check_drift = _task("check_drift")
+
 # Earlier versions of the Python plugin mapped these.
 check_drift = _task("check_drift")
 resource_check_drift = _task("check_drift")
 custom_resource_check_drift = _task("check_drift")
+
+
+@operation(resumable=True)
+def refresh_config(ctx: Any = None, **_: Any) -> None:
+    """Has the manager renew the credentials of a SharedCluster's deployment."""
+    shared.refresh_config(ctx or cloudify.ctx)

@@ -41,7 +41,7 @@ def _make_or_get_graph(func: Callable) -> Callable:
 
 
 for _name, _members in {
-    "cloudify": {"ctx": None},
+    "cloudify": {"ctx": None, "manager": SimpleNamespace(get_rest_client=None)},
     "cloudify.decorators": {"operation": _mark, "workflow": _mark},
     "cloudify.exceptions": {
         "NonRecoverableError": NonRecoverableError,
@@ -103,6 +103,7 @@ class Context:
     type = "node-instance"
     tenant_name = "default_tenant"
     workflow_id = "install"
+    resume = False
 
     def __init__(self, name: str, node_type: str, properties: Dict[str, Any]) -> None:
         self.deployment = SimpleNamespace(id="shop")

@@ -27,10 +27,12 @@ class Names(unittest.TestCase):
         found = {n: t for n, t in vars(tasks).items() if hasattr(t, "resumable")}
         self.assertGreaterEqual(len(found), 28)
         ending = "(create|read|update|delete|heal|check_status|check_drift)$"
+        del found["refresh_config"]
         for name, task in found.items():
+            method = "check_status" if name == "get_token_status" else name.replace("_token", "")
             with mock.patch.object(outcomes, "perform") as perform:
                 task(ctx="ctx")
-            perform.assert_called_once_with("ctx", re.findall(ending, name)[0], {})
+            perform.assert_called_once_with("ctx", re.findall(ending, method)[0], {})
 
 
 class Workflow(unittest.TestCase):

@@ -46,6 +46,7 @@ func (l *loader) readNode(id string, item *dsltype.Item) *Node {
 		node.Properties, _ = ordered.Clone(l.types.Merge(nodeType, properties, what+": property", &l.problems)).(*ordered.Map)
 		l.addExpressions(properties.With(node.Properties), id)
 	}
+	l.refuseSharing(node, item, what)
 	node.Operations = l.readOperations(id, nodeType, item)
 	return node
 }

@@ -12,6 +12,12 @@ node_types:
     derived_from: cloudify.nodes.SoftwareComponent
     properties:
       port: {type: integer, default: 80}
+  # Only as the parent of SharedCluster, and without the manager's operations.
+  cloudify.nodes.SharedResource:
+    derived_from: cloudify.nodes.Root
+    properties:
+      resource_config: {default: {}}
+      client: {default: {}}
 
 relationships:
   cloudify.relationships.depends_on:

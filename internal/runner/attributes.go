@@ -31,6 +31,9 @@ func (d *deployment) attributesRead(subject *instance) []string {
 		for _, relationship := range subject.node.Relationships {
 			for _, target := range d.byNode[relationship.Target] {
 				read(target, connectionOf(target.node.Properties))
+				if target.node.IsSharedCluster() {
+					nodes = append(nodes, target.node.ID)
+				}
 			}
 		}
 	}

@@ -48,6 +48,9 @@ func (r *Runner) Install(ctx context.Context, request Request, options InstallOp
 
 	run := r.begin(d, WorkflowInstall)
 	result, err := run.walk(ctx, d.dependencies(), func(*instance) bool { return true }, func(subject *instance) error {
+		if subject.node.SharesDeployment() {
+			run.report(subject, EventWarning, "resource_config and "+refreshTask+" need a Cloudify manager, and are passed over; client_config is used as it is")
+		}
 		return run.transition(ctx, subject, store.Creating, plans[subject.position], store.Started)
 	})
 	if err != nil {

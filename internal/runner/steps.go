@@ -33,6 +33,15 @@ var taskMethods = []string{
 	protocol.MethodCheckStatus, protocol.MethodCheckDrift, protocol.MethodHeal,
 }
 
+// tokenTasks are a SharedCluster's tasks that do not end in their method.
+var tokenTasks = map[string]string{
+	"create_token": protocol.MethodCreate, "read_token": protocol.MethodRead,
+	"delete_token": protocol.MethodDelete, "get_token_status": protocol.MethodCheckStatus,
+}
+
+// refreshTask has a manager run another deployment's workflow. Here there is none to run.
+const refreshTask = "refresh_config"
+
 // step is one operation of a node, as the plugin will be asked for it.
 type step struct {
 	blueprint.Operation
@@ -51,10 +60,11 @@ func stepsOf(node *blueprint.Node, sequence []string) ([]step, error) {
 	var problems []error
 	for _, name := range sequence {
 		operation, mapped := node.Operations[interfacePrefix+name]
-		if !mapped {
+		task := operation.Task[strings.LastIndex(operation.Task, ".")+1:]
+		if !mapped || task == refreshTask {
 			continue
 		}
-		at := slices.IndexFunc(taskMethods, func(method string) bool { return strings.HasSuffix(operation.Task, "_"+method) })
+		at := slices.IndexFunc(taskMethods, func(method string) bool { return strings.HasSuffix(task, "_"+method) || tokenTasks[task] == method })
 		if at < 0 {
 			problems = append(problems, fmt.Errorf("node %q maps %s to %s.%s, which cfy-kube cannot run there; it runs tasks that end in _%s",
 				node.ID, interfacePrefix+name, operation.Plugin, operation.Task, strings.Join(taskMethods, ", _")))

@@ -36,7 +36,7 @@ func Open(runtimeProperties json.RawMessage) (*State, error) {
 	for _, record := range stored.Objects {
 		s.put(record)
 	}
-	if stored.Version == 0 {
+	if s.hadInventory = stored.Version > 0; !s.hadInventory {
 		s.readLegacy(s.foreign[mirrorProperty], s.foreign[definitionsProperty])
 	} else {
 		s.readMirror(s.foreign[mirrorProperty])

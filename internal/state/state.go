@@ -25,6 +25,8 @@ type State struct {
 	entries    map[kube.ID]*entry
 	byKey      map[string]*entry
 	added      int
+	// hadInventory is false for a new instance, and for one of the Python plugin's.
+	hadInventory bool
 }
 
 type entry struct {

@@ -25,13 +25,19 @@ _APIS = {
     "resourcequotas namespaces persistentvolumes",
     "apis/apps/v1": "deployments replicasets statefulsets",
     "apis/batch/v1": "jobs",
-    "apis/rbac.authorization.k8s.io/v1": "roles",
+    "apis/rbac.authorization.k8s.io/v1": "roles clusterrolebindings",
     "apis/coordination.k8s.io/v1": "leases",
     "apis/storage.k8s.io/v1": "storageclasses",
     "apis/apiextensions.k8s.io/v1": "customresourcedefinitions",
 }
 _API_OF = {plural: api for api, plurals in _APIS.items() for plural in plurals.split()}
-_CLUSTER_WIDE = {"namespaces", "persistentvolumes", "storageclasses", "customresourcedefinitions"}
+_CLUSTER_WIDE = {
+    "namespaces",
+    "persistentvolumes",
+    "storageclasses",
+    "customresourcedefinitions",
+    "clusterrolebindings",
+}
 _MADE_BY_KUBERNETES = {"serviceaccounts/default", "configmaps/kube-root-ca.crt"}
 
 

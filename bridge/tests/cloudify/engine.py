@@ -24,6 +24,7 @@ from cloudify.workflows.workflow_context import CloudifyWorkflowContext
 from cloudify_rest_client.deployment_updates import DeploymentUpdate
 from dsl_parser import tasks
 
+import manager_double
 from resolver import LocalResolver
 
 
@@ -72,6 +73,7 @@ def act_as_manager(secrets: dict[str, str]) -> None:
     def current_blueprint(storage: Any) -> str:
         return storage.get_deployment(storage.name)["blueprint_id"]
 
+    manager.get_rest_client = manager_double.rest_client
     LocalEndpoint.get_node = get_node
     LocalEndpoint.get_node_instance = get_node_instance
     local.DeploymentStorage.get_secret = staticmethod(get_secret)

@@ -19,18 +19,16 @@ from material import our_plugin, python_plugin, unpacked_bundle, wagon_file
 from resolver import LocalResolver
 
 VERSIONS = ("1_3", "1_4", "1_5")
-NOT_OFFERED = ("SharedCluster", "refresh_and_store_token")
 
 
 @functools.cache
 def parse_every_type(yaml_folder: Path, version: str) -> Any:
     """Parse a blueprint with one node of each of the Python plugin's types."""
     theirs = yaml.safe_load((python_plugin().code / "plugin_1_5.yaml").read_text("utf-8"))
-    names = [name for name in theirs["node_types"] if not name.endswith(NOT_OFFERED)]
     blueprint = {
         "tosca_definitions_version": f"cloudify_dsl_{version}",
         "imports": ["cloudify/types/types.yaml", "plugin:cloudify-kubernetes-plugin"],
-        "node_templates": {name: _template(name) for name in names},
+        "node_templates": {name: _template(name) for name in theirs["node_types"]},
     }
     return parser.parse(yaml.safe_dump(blueprint), resolver=LocalResolver(yaml_folder))
 
@@ -39,6 +37,7 @@ def _template(type_name: str) -> dict[str, Any]:
     entry = {"api": "a", "method": "m"}
     required = {
         "MultipleFileDefinedResources": {"files": []},
+        "SharedCluster": {"resource_config": {"deployment": {"id": "cluster"}}},
         "CustomObject": {"options": {"group": "g", "plural": "p", "version": "v"}},
         "CustomBlueprintDefinedResource": {
             "api_mapping": {verb: dict(entry) for verb in ("create", "read", "update", "delete")}
@@ -51,8 +50,7 @@ def _tasks(plan: Any) -> set[str]:
     mapped = [*plan["workflows"].values()]
     for node in plan["nodes"]:
         mapped.extend(node["operations"].values())
-    tasks = {each["operation"] for each in mapped if each["plugin"] == "kubernetes"}
-    return {task for task in tasks if not task.endswith(NOT_OFFERED)}
+    return {each["operation"] for each in mapped if each["plugin"] == "kubernetes"}
 
 
 class ParserTest(unittest.TestCase):

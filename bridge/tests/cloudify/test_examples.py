@@ -1,4 +1,4 @@
-"""Every example goes through every workflow."""
+"""Every example parses, and each that one cluster can serve goes through every workflow."""
 
 from __future__ import annotations
 
@@ -8,9 +8,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from dsl_parser import parser
+
 from cluster import path, unique
 from harness import Deployment, EngineTest
-from material import EXAMPLES
+from material import EXAMPLES, unpacked_bundle
+from resolver import LocalResolver
+
+# These need a mock cloud or a second cluster, which the tests in examples/ have.
+ONLY_PARSED = {"aks", "eks", "gke", "openshift", "two-clusters"}
 
 
 @dataclass
@@ -30,8 +36,16 @@ class ExamplesTest(EngineTest):
     def test_every_example_has_a_test(self) -> None:
         names = {file.parent.name for file in EXAMPLES.glob("*/blueprint.yaml")}
         self.assertIn("hello-world", names)
-        for name in names:
+        for name in names - ONLY_PARSED:
             self.assertTrue(hasattr(self, "test_" + name.replace("-", "_")), name)
+
+    def test_every_example_parses(self) -> None:
+        resolver = LocalResolver(unpacked_bundle())
+        for file in sorted(EXAMPLES.glob("*/blueprint.yaml")):
+            with self.subTest(file.parent.name):
+                text = file.read_text(encoding="utf-8")
+                plan = parser.parse(text, resolver=resolver, dsl_location=file.as_uri())
+                self.assertTrue(plan["nodes"])
 
     def test_hello_world(self) -> None:
         case = Case(
