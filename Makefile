@@ -18,7 +18,7 @@ HOST           = $(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH)
 PLUGIN_VERSION = $(shell sed -n "s/^ *package_version: '\(.*\)'/\1/p" plugin.yaml)
 HOST_BUNDLE    = dist/cloudify-kubernetes-plugin-$(PLUGIN_VERSION)-$(subst /,-,$(HOST)).zip
 
-.PHONY: build demo test test-cloudify lint bench dist install clean
+.PHONY: build demo test test-versions test-cloudify lint bench dist install clean
 
 build:
 	go build -ldflags "-s -w -X main.version=$(VERSION)" -o bin/ ./cmd/...
@@ -28,6 +28,10 @@ demo: build
 
 test: build
 	$(IN_SANDBOX) go test -count=1 -timeout 20m $(TESTFLAGS) $(PACKAGES)
+
+# Runs the lifecycle on older releases too, which it installs on first use.
+test-versions: build
+	$(IN_SANDBOX) go test -count=1 -timeout 20m $(TESTFLAGS) ./internal/versions/ -old-servers
 
 # Runs the bundle on Cloudify's own engine, which the interpreter CLOUDIFY_PYTHON must have.
 test-cloudify: build

@@ -18,6 +18,9 @@ import (
 // against what it stores now. It reports stale if Live has moved on meanwhile.
 func (e *Engine) compare(ctx context.Context, step *Step) (stale bool, err error) {
 	predicted, err := e.predict(ctx, step)
+	if refusesDryRun(err) {
+		predicted, err = e.guess(step)
+	}
 	if err != nil {
 		return false, e.refuse(ctx, step, err)
 	}
@@ -26,7 +29,7 @@ func (e *Engine) compare(ctx context.Context, step *Step) (stale bool, err error
 		step.Action = Update
 	}
 	e.warnOfFallingReplicas(step)
-	if len(step.Fields) > 0 || len(step.authors) > 0 || !e.Holder.hasMarked(step.Live) {
+	if len(step.Fields) > 0 || len(step.authors) > 0 || !e.Holder.hasMarked(step.Live) || step.isHandedOver() {
 		step.work = applyWork
 	}
 	return len(step.Fields) > 0 && predicted.GetResourceVersion() != step.Live.GetResourceVersion(), nil
@@ -69,18 +72,36 @@ func (e *Engine) refuse(ctx context.Context, step *Step, err error) error {
 
 func (e *Engine) predict(ctx context.Context, step *Step) (*kube.Object, error) {
 	predicted, err := e.applyOverHandEdits(ctx, step, kube.Write{DryRun: true})
-	leftovers := pathsWithLeftovers(err)
-	if err == nil && len(step.authors) == 0 || err != nil && len(leftovers) == 0 {
+	if step.byPatch {
+		step.authors = nil
+		if err == nil {
+			err = e.checkRecords(step, predicted)
+		}
+		return predicted, err
+	}
+	leftovers, keepsDropped := pathsWithLeftovers(err), false
+	if err == nil {
+		keepsDropped, err = e.keepsDropped(ctx, step, predicted)
+	}
+	if err == nil && len(step.authors) == 0 && !keepsDropped || err != nil && len(leftovers) == 0 {
 		return predicted, err
 	}
 	// A dry run cannot make others' fields ours first, so a merge patch stands in for that apply.
 	target := e.rewritten(step, leftovers)
+	if keepsDropped {
+		target = e.withoutDropped(step)
+	}
 	patch := field.MergePatch(step.Live.Object, target)
 	predicted, patchErr := e.Client.Merge(ctx, step.Ref, step.Live, patch, kube.Write{Manager: e.Holder.manager(), DryRun: true})
 	if err != nil && fault.Is(patchErr, kube.ReasonInvalid) {
 		return nil, err
 	}
-	if err != nil {
+	if keepsDropped && isImmutable(patchErr) {
+		// The server credits an object's first writer with what it generated itself, such as a Job's selector.
+		e.Report.Warn("%s: fields that the definition lacks stay, since this server cannot remove them: %v", step.Ref, patchErr)
+		return e.applyOverHandEdits(ctx, step, kube.Write{DryRun: true})
+	}
+	if err != nil || keepsDropped {
 		step.repair = patch
 	}
 	return predicted, patchErr
@@ -97,9 +118,7 @@ func (e *Engine) applyOverHandEdits(ctx context.Context, step *Step, write kube.
 	}
 	for _, other := range others {
 		if fields := conflicts[other.manager()]; len(fields) > 0 {
-			return nil, fault.Permanent(fault.OwnershipConflict,
-				"%s: %s wants to change %s, which %s sets differently; make the two definitions agree, or give each its own object",
-				step.Ref, e.Holder, strings.Join(fields, ", "), other)
+			return nil, e.contest(step, strings.Join(fields, ", "), other)
 		}
 	}
 	if !write.DryRun {
@@ -109,6 +128,12 @@ func (e *Engine) applyOverHandEdits(ctx context.Context, step *Step, write kube.
 	}
 	write.Force = true
 	return e.applyTo(ctx, step, write)
+}
+
+func (e *Engine) contest(step *Step, fields string, other Holder) error {
+	return fault.Permanent(fault.OwnershipConflict,
+		"%s: %s wants to change %s, which %s sets differently; make the two definitions agree, or give each its own object",
+		step.Ref, e.Holder, fields, other)
 }
 
 // fieldConflicts lists, by manager, the fields over which an apply was refused.
@@ -151,17 +176,19 @@ func comparablePart(object map[string]any) map[string]any {
 	delete(part, "apiVersion")
 	given, _ := object["metadata"].(map[string]any)
 	metadata := maps.Clone(given)
-	for _, key := range []string{"managedFields", "resourceVersion", "generation", "selfLink", "labels"} {
+	for _, key := range []string{"managedFields", "resourceVersion", "generation", "selfLink", "labels", "annotations"} {
 		delete(metadata, key)
 	}
 	labels, _ := given["labels"].(map[string]any)
 	if labels = withoutMarks(labels); len(labels) > 0 {
 		metadata["labels"] = labels
 	}
+	annotations, _ := given["annotations"].(map[string]any)
+	annotations = maps.Clone(annotations)
+	maps.DeleteFunc(annotations, isRecord)
 	// The server counts a DaemonSet's template changes here.
-	if annotations, ok := given["annotations"].(map[string]any); ok && annotations[templateGeneration] != nil {
-		annotations = maps.Clone(annotations)
-		delete(annotations, templateGeneration)
+	delete(annotations, templateGeneration)
+	if len(annotations) > 0 {
 		metadata["annotations"] = annotations
 	}
 	part["metadata"] = metadata

@@ -15,6 +15,7 @@ func (e *Engine) desired(step *Step) map[string]any {
 	object := field.Copy(step.Object)
 	leaveBlanksToControllers(step.Ref, object)
 	e.leaveIgnoredFields(step, object)
+	maps.DeleteFunc(mapAt(object, field.Keys("metadata", "annotations")), isRecord)
 	labelsPath := field.Keys("metadata", "labels")
 	// An exported object carries the marks of whoever held it.
 	labels := withoutMarks(mapAt(object, labelsPath))
@@ -73,22 +74,42 @@ func leaveBlanksToControllers(ref kube.Ref, object map[string]any) {
 // applyTo applies the step's definition to its Live object.
 func (e *Engine) applyTo(ctx context.Context, step *Step, write kube.Write) (*kube.Object, error) {
 	write.Manager = e.Holder.manager()
-	return sendDesired(e.desired(step), func(object map[string]any) (*kube.Object, error) {
+	// Managed fields know nothing of what was patched, even once the server is upgraded.
+	if len(recordsOf(step.Live)) > 0 {
+		return e.applyByPatch(ctx, step, write)
+	}
+	stored, err := sendDesired(step.Ref, e.desired(step), func(object map[string]any) (*kube.Object, error) {
+		if step.Ref.Is("", "Service") {
+			// Old servers pass over the UID of a Service that is gone, and would revive it.
+			field.Keys("metadata", "resourceVersion").Set(object, step.Live.GetResourceVersion())
+		}
 		return e.Client.Apply(ctx, step.Ref, step.Live.GetUID(), object, write)
 	})
+	if kube.LacksApply(err) {
+		return e.applyByPatch(ctx, step, write)
+	}
+	return stored, err
 }
 
 // createFrom creates the step's object, unless the name is taken.
 func (e *Engine) createFrom(ctx context.Context, step *Step, dryRun bool) (*kube.Object, error) {
-	return sendDesired(e.desired(step), func(object map[string]any) (*kube.Object, error) {
-		return e.Client.Create(ctx, step.Ref, object, kube.Write{Manager: e.Holder.manager(), DryRun: dryRun})
+	write := kube.Write{Manager: e.Holder.manager(), DryRun: dryRun}
+	stored, err := sendDesired(step.Ref, e.desired(step), func(object map[string]any) (*kube.Object, error) {
+		return e.Client.Create(ctx, step.Ref, object, write)
 	})
+	if kube.NeedsPost(err) {
+		return e.createByPost(ctx, step, write)
+	}
+	return stored, err
 }
 
 // sendDesired sends an object again without the empty spec that a node type may
-// have injected, if the kind turns out to have none.
-func sendDesired(object map[string]any, send func(map[string]any) (*kube.Object, error)) (*kube.Object, error) {
+// have injected, if the kind turns out to have none, or spelt as an old server wants.
+func sendDesired(ref kube.Ref, object map[string]any, send func(map[string]any) (*kube.Object, error)) (*kube.Object, error) {
 	stored, err := send(object)
+	if spellOut(ref, object, err) {
+		stored, err = send(object)
+	}
 	if spec, given := object["spec"]; given && field.IsEmpty(spec) &&
 		fault.Is(err, kube.ReasonInvalid) && strings.Contains(err.Error(), ".spec: field not declared") {
 		delete(object, "spec")

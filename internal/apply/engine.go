@@ -122,6 +122,8 @@ type Step struct {
 	authors []string
 	// repair is a merge patch that must precede the apply.
 	repair map[string]any
+	// byPatch says that merge patches stand in for server-side apply.
+	byPatch bool
 	// awaitsCRD puts the last word off until the kind's CRD has been written.
 	awaitsCRD bool
 	// foreseen marks a removal that needs consent if data would go with it.

@@ -116,7 +116,7 @@ func handedOver(live *kube.Object, givers []string, heir string) []any {
 
 // splitFields parts an object's fields into those that are, or are about to be, ours, and the rest.
 func (e *Engine) splitFields(step *Step) (ours, theirs fieldSet) {
-	ours, theirs = fieldSet{}, fieldSet{}
+	ours, theirs = e.recordedFields(step)
 	for _, entry := range entriesOf(step.Live) {
 		if entry.writesObject() && (entry.manager() == e.Holder.manager() || slices.Contains(step.authors, entry.manager())) {
 			ours.add(entry.fields())

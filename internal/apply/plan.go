@@ -127,7 +127,8 @@ func (e *Engine) decideOurs(ctx context.Context, step *Step) (stale bool, err er
 		e.Report.Warn("%s carries this instance's mark, but is not in its stored state; carrying on with it. "+
 			"Unless the state was lost, another deployment uses the same id", step.Ref)
 	}
-	merelyJoined := len(e.Holder.others(step.Live)) > 0 && !hasManager(step.Live, e.Holder.manager(), metav1.ManagedFieldsOperationApply)
+	_, hasPatched := recordsOf(step.Live)[e.Holder.id]
+	merelyJoined := len(e.Holder.others(step.Live)) > 0 && !hasPatched && !hasManager(step.Live, e.Holder.manager(), metav1.ManagedFieldsOperationApply)
 	if merelyJoined && step.mode == Install {
 		return false, e.warnIfDifferent(ctx, step)
 	}

@@ -98,7 +98,7 @@ func isMistakeInDefinition(err error) bool {
 	if !fault.Is(err, kube.ReasonInvalid) && !fault.Is(err, kube.ReasonBadRequest) {
 		return false
 	}
-	return !strings.Contains(err.Error(), "denied")
+	return !strings.Contains(err.Error(), "denied") && !refusesDryRun(err)
 }
 
 func oneOfEachShape(steps []*Step) []*Step {

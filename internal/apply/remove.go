@@ -156,7 +156,11 @@ func (e *Engine) whyKept(step *Step) string {
 // Our fields pass to a holder that stays, so that it can change and remove them.
 func (e *Engine) leave(ctx context.Context, step *Step) error {
 	metadata := map[string]any{"labels": map[string]any{e.Holder.mark(): nil}}
-	if others := e.Holder.others(step.Live); len(others) > 0 && hasManager(step.Live, e.Holder.manager(), "") {
+	others := e.Holder.others(step.Live)
+	if _, recorded := recordsOf(step.Live)[e.Holder.id]; recorded && len(others) == 0 {
+		metadata["annotations"] = map[string]any{recordPrefix + e.Holder.id: nil}
+	}
+	if len(others) > 0 && hasManager(step.Live, e.Holder.manager(), "") {
 		metadata["managedFields"] = handedOver(step.Live, []string{e.Holder.manager()}, others[0].manager())
 	}
 	left, err := e.patchMetadata(ctx, step, metadata)

@@ -98,7 +98,7 @@ func (c *Client) sendOnce(ctx context.Context, request *rest.Request) ([]byte, e
 	defer cancel()
 	result := request.MaxRetries(0).Do(ctx)
 	if err := result.Error(); err != nil {
-		return nil, err
+		return nil, asConflict(err)
 	}
 	return result.Raw()
 }

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/http"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -33,17 +35,47 @@ func (c *Client) Create(ctx context.Context, ref Ref, object map[string]any, wri
 	return c.patch(ctx, "create", ref, types.ApplyYAMLPatchType, withMetadata(object, "resourceVersion", versionOfNoObject), write)
 }
 
-// CheckNew has the server validate and admit an object as a new one, though its name may be taken.
-func (c *Client) CheckNew(ctx context.Context, ref Ref, object map[string]any) error {
+// LacksApply reports that the server has no server-side apply for the resource.
+func LacksApply(err error) bool { return apierrors.IsUnsupportedMediaType(err) }
+
+// Old servers answer 500 with these words when an apply with a resourceVersion would create a Service.
+const versionOnCreate = "resourceVersion should not be set on objects to be created"
+
+// NeedsPost reports a Create that only Post can do on this server.
+func NeedsPost(err error) bool {
+	return LacksApply(err) || err != nil && strings.Contains(err.Error(), versionOnCreate)
+}
+
+// asConflict gives that answer the class that it should have: the version asked for is not there.
+func asConflict(err error) error {
+	if !strings.Contains(err.Error(), versionOnCreate) {
+		return err
+	}
+	return &apierrors.StatusError{ErrStatus: metav1.Status{
+		Status: metav1.StatusFailure, Code: http.StatusConflict, Reason: metav1.StatusReasonConflict, Message: versionOnCreate,
+	}}
+}
+
+// Post is Create without an apply.
+func (c *Client) Post(ctx context.Context, ref Ref, object map[string]any, write Write) (*Object, error) {
 	what := "create " + ref.String()
 	body, err := json.Marshal(object)
 	if err != nil {
-		return fault.Permanent(fault.InvalidDefinition, "%s: %w", what, err)
+		return nil, fault.Permanent(fault.InvalidDefinition, "%s: %w", what, err)
 	}
-	_, err = c.send(ctx, what, func() *rest.Request {
-		return address(c.rest.Post(), ref.Resource, ref.Namespace, "").Param("dryRun", metav1.DryRunAll).
-			SetHeader("Content-Type", "application/json").Body(body)
+	return c.sendForObject(ctx, what, func() *rest.Request {
+		request := address(c.rest.Post(), ref.Resource, ref.Namespace, "").SetHeader("Content-Type", "application/json").Body(body)
+		setParam(request, "fieldManager", write.Manager)
+		if write.DryRun {
+			request.Param("dryRun", metav1.DryRunAll)
+		}
+		return request
 	})
+}
+
+// CheckNew has the server validate and admit an object as a new one, though its name may be taken.
+func (c *Client) CheckNew(ctx context.Context, ref Ref, object map[string]any) error {
+	_, err := c.Post(ctx, ref, object, Write{DryRun: true})
 	// The name is checked last.
 	if apierrors.IsAlreadyExists(err) {
 		return nil
@@ -52,6 +84,7 @@ func (c *Client) CheckNew(ctx context.Context, ref Ref, object map[string]any) e
 }
 
 // Apply applies to the existing object with this UID, and never revives a deleted one.
+// For a Service on an old server, that takes a resourceVersion in object too.
 func (c *Client) Apply(ctx context.Context, ref Ref, uid types.UID, object map[string]any, write Write) (*Object, error) {
 	return c.patch(ctx, "apply", ref, types.ApplyYAMLPatchType, withMetadata(object, "uid", string(uid)), write)
 }

@@ -41,6 +41,8 @@ type Request struct {
 	// Number is 1 for the first request since SetHook.
 	Number int
 	Path   string
+	// Apply marks a server-side apply.
+	Apply bool
 }
 
 func describe(request *http.Request) Request {
@@ -49,7 +51,7 @@ func describe(request *http.Request) Request {
 	if watch := query.Get("watch"); watch == "true" || watch == "1" {
 		class.Verb = Watch
 	}
-	return Request{Class: class, Path: request.URL.Path}
+	return Request{Class: class, Path: request.URL.Path, Apply: request.Header.Get("Content-Type") == "application/apply-patch+yaml"}
 }
 
 // Fault is a way for a request to fail.
@@ -64,6 +66,7 @@ const (
 	TooManyRequests
 	InternalError
 	Unavailable
+	UnsupportedMediaType
 )
 
 // Action is what happens to one request. The zero value passes it on.

@@ -46,6 +46,8 @@ func (p *Proxy) serve(writer http.ResponseWriter, incoming *http.Request) {
 		refuse(writer, http.StatusInternalServerError, metav1.StatusReasonInternalError)
 	case Unavailable:
 		refuse(writer, http.StatusServiceUnavailable, metav1.StatusReasonServiceUnavailable)
+	case UnsupportedMediaType:
+		refuse(writer, http.StatusUnsupportedMediaType, metav1.StatusReasonUnsupportedMediaType)
 	default:
 		p.pass(writer, incoming, request, action)
 	}
