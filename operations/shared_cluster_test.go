@@ -27,7 +27,7 @@ const (
 )
 
 func (w *world) sharedCluster() *hosttest.Instance {
-	return w.inline("SharedCluster", "resource_config: {deployment: {id: cluster}}")
+	return w.inline("SharedCluster", "{resource_config: {deployment: {id: cluster}}, client: {}, use_external_resource: false}")
 }
 
 func (w *world) tokenObjects(name string) []*kube.Object {

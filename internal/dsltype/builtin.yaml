@@ -18,6 +18,8 @@ node_types:
     properties:
       resource_config: {default: {}}
       client: {default: {}}
+      # A manager sends this too.
+      use_external_resource: {type: boolean, default: false}
 
 relationships:
   cloudify.relationships.depends_on:

@@ -59,6 +59,8 @@ class SharedClusterTest(EngineTest):
         text = shop.blueprint.read_text(encoding="utf-8")
         # The Python plugin's refresh_config needs more of a manager than there is here.
         text = text.replace("delete: {}", "delete: {}\n        configure: {}")
+        # On local storage its related nodes take the CA for a file's name, and fail.
+        text = text.partition("  settings:")[0]
         shop.blueprint.write_text(text, encoding="utf-8")
         installed = shop.run("install", plugin=python_plugin(), retries=5)
         binding = self.binding_of(installed)
