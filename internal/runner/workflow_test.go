@@ -99,8 +99,8 @@ func TestRemappedOperationsFollowTheirTasks(t *testing.T) {
 	require.NoError(t, s.install(shop, node("a", lifecycle("start: kubernetes.cloudify_kubernetes.tasks.file_resource_delete"))))
 	require.Equal(t, []string{"a create 0", "a delete 0", "a read 0"}, s.seen())
 
-	err := s.install(shop, node("a", lifecycle("stop: kubernetes.cloudify_kubernetes.tasks.create_token")))
-	require.ErrorContains(t, err, "create_token")
+	err := s.install(shop, node("a", lifecycle("stop: kubernetes.cloudify_kubernetes.tasks.unknown_task")))
+	require.ErrorContains(t, err, "unknown_task")
 	require.Empty(t, s.seen())
 }
 
