@@ -23,8 +23,8 @@ var errNoAnswer = errors.New("the server accepted the request and did not answer
 
 // classifyConnection names the cause and the fix of a request that got no answer.
 func classifyConnection(err error) *fault.Error {
-	refused := func(format string, args ...any) *fault.Error {
-		return &fault.Error{Reason: fault.TLSFailed, Err: fmt.Errorf("%w; "+format, append([]any{err}, args...)...)}
+	refused := func(advice string) *fault.Error {
+		return &fault.Error{Reason: fault.TLSFailed, Err: fmt.Errorf("%w; %s", err, advice)}
 	}
 	unreachable := func(advice string) *fault.Error {
 		return &fault.Error{Reason: fault.Unreachable, Retryable: true, Err: fmt.Errorf("%w; %s", err, advice)}
