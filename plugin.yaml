@@ -62,7 +62,7 @@ data_types:
       aws_role_arn: {type: string, required: false, description: A role to assume.}
       aws_external_id: {type: string, required: false, description: The external id that the role demands.}
       aws_role_session_name: {type: string, required: false, description: Name of the role's session.}
-      aws_endpoint_url: {type: string, required: false, description: "URL of STS and EKS, instead of the region's own."}
+      aws_endpoint_url: {type: string, required: false, description: "URL of STS and EKS, instead of the region's own. The cluster's token is still signed for the region's."}
       openshift: {type: dict, required: false, description: "A username and a password, for OpenShift's OAuth server."}
 
   cloudify.kubernetes.types.Options:

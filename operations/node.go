@@ -63,11 +63,13 @@ func readNode(params protocol.Params, needs []string) (*node, error) {
 	n.policy = apply.Policy{
 		External:           n.flag("use_external_resource"),
 		CreateIfMissing:    n.flag("create_if_missing"),
-		RefuseExisting:     n.properties.Get("use_if_exists") == false,
 		TakeOwnership:      n.flag("take_ownership"),
 		ReplaceOnImmutable: n.flag("replace_on_immutable"),
 		AllowDataLoss:      n.value(protocol.InputAllowDataLoss) == true,
 		SiblingsStay:       params.WorkflowID != "" && params.WorkflowID != "uninstall",
+	}
+	if n.properties.Get("use_if_exists") == false {
+		n.policy.RefuseExisting = "use_if_exists is false; choose another name, or allow its use"
 	}
 	for _, read := range []func() error{n.readOptions, n.readLimits, n.readRules, n.readIgnoredFields} {
 		if err := read(); err != nil {

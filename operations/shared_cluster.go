@@ -43,7 +43,9 @@ func (r *run) sharedClusterDocuments(context.Context) ([]document, error) {
 	name, inherited := r.accountName()
 	// An account that someone else made must not be given the cluster. The Python
 	// plugin, though, makes the Secret one attempt before it records it.
-	r.node.policy.RefuseExisting = !inherited
+	if !inherited {
+		r.node.policy.RefuseExisting = "a SharedCluster uses only an account of its own making; delete it, or rename the node"
+	}
 	const rbac = "rbac.authorization.k8s.io"
 	objects := map[string]map[string]any{
 		accountKey: {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": map[string]any{"name": name, "namespace": r.node.namespace}},

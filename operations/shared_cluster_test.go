@@ -95,6 +95,7 @@ func TestSharedClusterNamesAreFixedAndNeverAStrangers(t *testing.T) {
 	require.Contains(t, hosttest.Actions(shared.Done("plan")), "ServiceAccount/"+name)
 	w.createAs("stranger", "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: "+name+"}")
 	shared.Refuses("create", "OwnershipConflict")
+	require.NotContains(t, shared.Said(), "use_if_exists", "the type has no such property")
 	shared.Done("delete")
 	objects := w.tokenObjects(name)
 	require.NotNil(t, objects[0])

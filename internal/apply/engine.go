@@ -32,8 +32,8 @@ type Policy struct {
 	// External objects are read, and never marked, changed or deleted.
 	External        bool
 	CreateIfMissing bool
-	// RefuseExisting fails on any object but our own.
-	RefuseExisting     bool
+	// RefuseExisting, if set, fails on any object but our own, and says what to do then.
+	RefuseExisting     string
 	TakeOwnership      bool
 	ReplaceOnImmutable bool
 	// AllowDataLoss consents to pruning or replacing an object that takes data with it.

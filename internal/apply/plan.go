@@ -140,9 +140,9 @@ func (e *Engine) decideOthers(ctx context.Context, step *Step) (stale bool, err 
 	others := e.Holder.others(step.Live)
 	step.Action = Keep
 	switch {
-	case e.Policy.RefuseExisting:
+	case e.Policy.RefuseExisting != "":
 		step.Refusal = fault.Permanent(fault.OwnershipConflict,
-			"%s already exists, %s, and use_if_exists is false; choose another name, or allow its use", step.Ref, describeHolders(step.Live, others))
+			"%s already exists, %s, and %s", step.Ref, describeHolders(step.Live, others), e.Policy.RefuseExisting)
 	case e.Policy.TakeOwnership && len(others) > 0:
 		step.Refusal = fault.Permanent(fault.OwnershipConflict,
 			"%s is %s, and take_ownership does not take from another instance; remove it there, or share it by leaving take_ownership off",

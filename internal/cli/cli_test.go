@@ -30,19 +30,20 @@ func write(t *testing.T, content string) string {
 func TestWrongUsageExitsWithTwo(t *testing.T) {
 	t.Parallel()
 	for line, want := range map[string]string{
-		"":                                    "name a command",
-		"instal":                              "install",
-		"install":                             "takes BLUEPRINT",
-		"install a.yaml --deployment=":        "-d ID",
-		"install a.yaml --nope":               "unknown flag",
-		"install a.yaml --parallel 0":         "--parallel",
-		"install a.yaml --timeout 0":          "--timeout",
-		"install a.yaml --secret hunter22":    "NAME=VALUE",
-		"uninstall":                           "-d ID",
-		"uninstall -d a --secret a= hunter22": "takes no arguments",
-		"execute scale -d a":                  `no workflow "scale"`,
-		"execute install -d a -p a=b":         "no parameters",
-		"rpc now":                             "no flags or arguments",
+		"":                                     "name a command",
+		"instal":                               "install",
+		"install":                              "takes BLUEPRINT",
+		"install a.yaml --deployment=":         "-d ID",
+		"install a.yaml --nope":                "unknown flag",
+		"install a.yaml --parallel 0":          "--parallel",
+		"install a.yaml --timeout 0":           "--timeout",
+		"install a.yaml --secret hunter22":     "NAME=VALUE",
+		"uninstall":                            "-d ID",
+		"uninstall -d a --secret a= hunter22":  "takes no arguments",
+		"execute scale -d a":                   `no workflow "scale"`,
+		"execute refresh_and_store_token -d a": "only on a Cloudify manager",
+		"execute install -d a -p a=b":          "no parameters",
+		"rpc now":                              "no flags or arguments",
 		"execute update_resource_definition -d a -p node_instance_id=a": "resource_definition_changes is missing",
 	} {
 		status, stdout, stderr := run(t, strings.Fields(line)...)

@@ -117,6 +117,9 @@ func (a *app) execute() *cobra.Command {
 	}
 	command.RunE = action(func(ctx context.Context, args []string) error {
 		workflow := args[0]
+		if workflow == "refresh_and_store_token" {
+			return usagef("%s stores a manager's secrets, so it runs only on a Cloudify manager", workflow)
+		}
 		if !slices.Contains(command.ValidArgs, workflow) {
 			return usagef("there is no workflow %q; there are %s", workflow, strings.Join(command.ValidArgs, ", "))
 		}

@@ -1,6 +1,9 @@
 # What an import of Cloudify's types.yaml gives: the types that need no manager.
 node_types:
-  cloudify.nodes.Root: {}
+  cloudify.nodes.Root:
+    properties:
+      use_external_resource: {type: boolean, default: false}
+      resource_id: {required: false}
   cloudify.nodes.ApplicationModule: &root {derived_from: cloudify.nodes.Root}
   cloudify.nodes.SoftwareComponent: *root
   cloudify.nodes.Tier: *root
@@ -18,8 +21,6 @@ node_types:
     properties:
       resource_config: {default: {}}
       client: {default: {}}
-      # A manager sends this too.
-      use_external_resource: {type: boolean, default: false}
 
 relationships:
   cloudify.relationships.depends_on:

@@ -116,3 +116,12 @@ func BenchmarkPlugin(b *testing.B) {
 		require.NoError(b, err)
 	}
 }
+
+func TestEveryNodeTakesThePropertiesOfCloudifysRoot(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"Pod", "SharedCluster"} {
+		completed, err := complete(t, name, `{"resource_id": "web", "use_external_resource": false}`)
+		require.NoError(t, err)
+		require.Equal(t, "web", completed.Text("resource_id"))
+	}
+}
