@@ -21,6 +21,7 @@ const (
 	InvalidCredentials Reason = "InvalidCredentials"
 	InvalidState       Reason = "InvalidState"
 	FileNotFound       Reason = "FileNotFound"
+	DownloadFailed     Reason = "DownloadFailed"
 	LimitExceeded      Reason = "LimitExceeded"
 	UnknownKind        Reason = "UnknownKind"
 	RemovedAPI         Reason = "RemovedAPI"

@@ -3,11 +3,13 @@ package store
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/gofrs/flock"
@@ -17,6 +19,7 @@ import (
 //
 //	deployments/NAME/deployment.json
 //	deployments/NAME/instances/NAME.json
+//	deployments/NAME/journal.json
 //	locks/NAME.lock, locks/NAME.json
 type Folder string
 
@@ -136,6 +139,52 @@ func (f Folder) Remove(_ context.Context, id string) error {
 	}
 	return nil
 }
+
+// List reads each deployment's id from its file.
+func (f Folder) List(context.Context) ([]string, error) {
+	folder := filepath.Join(string(f), "deployments")
+	entries, err := os.ReadDir(folder)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("read the state: %w", err)
+	}
+	var ids []string
+	for _, entry := range entries {
+		if !entry.IsDir() {
+			continue
+		}
+		record, err := readRecord[struct {
+			ID string `json:"id"`
+		}](filepath.Join(folder, entry.Name(), "deployment.json"))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		// A kill leaves folders that are half made, or renamed for removal.
+		if err == nil && entry.Name() == fileName(record.ID) {
+			ids = append(ids, record.ID)
+		}
+	}
+	slices.Sort(ids)
+	return ids, nil
+}
+
+// SaveJournal writes journal.json.
+func (f Folder) SaveJournal(_ context.Context, id string, journal json.RawMessage) error {
+	if err := writeRecord(f.journalFile(id), journal); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// LoadJournal reads journal.json.
+func (f Folder) LoadJournal(_ context.Context, id string) (json.RawMessage, error) {
+	journal, err := readRecord[json.RawMessage](f.journalFile(id))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return journal, err
+}
+
+func (f Folder) journalFile(id string) string { return filepath.Join(f.deployment(id), "journal.json") }
 
 func (f Folder) deployment(id string) string {
 	return filepath.Join(string(f), "deployments", fileName(id))

@@ -34,6 +34,13 @@ type Store interface {
 	RemoveInstance(ctx context.Context, id, instanceID string) error
 	// Remove forgets a deployment and all its instances.
 	Remove(ctx context.Context, id string) error
+	// List returns the ids of all deployments, sorted.
+	List(ctx context.Context) ([]string, error)
+	// SaveJournal replaces the account of a deployment's last workflow. It does
+	// nothing if there is no such deployment.
+	SaveJournal(ctx context.Context, id string, journal json.RawMessage) error
+	// LoadJournal returns that account, or nil if there is none.
+	LoadJournal(ctx context.Context, id string) (json.RawMessage, error)
 }
 
 // Deployment is all that a workflow needs but the instances and the secrets.
