@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"k8s.io/client-go/rest"
+	clientcmdv1 "k8s.io/client-go/tools/clientcmd/api/v1"
 
 	"github.com/cfy-kube/cfy-kube/internal/fault"
 )
@@ -43,6 +44,9 @@ func (c *connection) fromAmbient(ctx context.Context, configuration property) (*
 	if !forTerraform {
 		source = c.host.variable("KUBECONFIG")
 	}
+	if isKubeconfigText(c.host.Getenv(source.name)) {
+		return nil, source.invalid("must be a path, not a kubeconfig's text; write that to a file, or give it as file_content")
+	}
 	paths := filepath.SplitList(c.host.Getenv(source.name))
 	if source.name == "KUBE_CONFIG_PATH" {
 		paths = []string{c.host.Getenv(source.name)}
@@ -60,14 +64,25 @@ func (c *connection) fromAmbient(ctx context.Context, configuration property) (*
 		return c.fromPod(ctx)
 	case merged == nil:
 		return nil, configuration.invalid(noCluster+" (no file was found at %s either)", source.name)
-	case !override.given():
-		return c.fromKubeconfig(ctx, source, merged)
 	}
 	chosen, err := merged.choose(source, c.selection)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
+	case !selects && !c.host.variable("KUBE_HOST").given() && c.isForAnotherAccount(chosen.user.value):
+		return nil, configuration.invalid("names no cluster, and the current context of %s logs in another way, so the account under "+
+			"authentication is not sent there; give the cluster's kubeconfig, or choose its context", source.name)
+	case override.given():
+		return c.fromVariables(ctx, &chosen)
 	}
-	return c.fromVariables(ctx, &chosen)
+	return c.fromChoice(ctx, chosen)
+}
+
+// isForAnotherAccount keeps a password or a cloud's token from whichever cluster
+// happens to be current, as when the secret with the kubeconfig is empty.
+func (c *connection) isForAnotherAccount(user clientcmdv1.AuthInfo) bool {
+	logsIn := hasTokenOrCertificate(user) || user.Username != "" || user.Exec != nil || user.AuthProvider != nil
+	return logsIn && c.method != nil && c.method.recognizes != nil && !c.method.recognizes(user)
 }
 
 // mergeFiles skips missing files, as kubectl does. It returns nil if all are missing.

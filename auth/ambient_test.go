@@ -8,9 +8,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/cfy-kube/cfy-kube/internal/sandbox/cloudmock"
 	"github.com/cfy-kube/cfy-kube/internal/sandbox/sandboxtest"
 )
 
@@ -112,4 +114,28 @@ func TestKubeHostAloneBorrowsNoCredentials(t *testing.T) {
 	require.Equal(t, "https://other.invalid", config.Host)
 	require.Empty(t, config.BearerToken)
 	require.Contains(t, w.warn[0], "anonymous")
+}
+
+func TestAnAccountIsNotSentToWhicheverClusterIsCurrent(t *testing.T) {
+	t.Parallel()
+	google := object{"gcp_service_account": cloudmock.NewGoogle(t, time.Hour).Key}
+	openShift := object{"openshift": object{"username": "developer", "password": "sesame"}}
+	gcloud, oc := execUser("v1beta1", "command: gke-gcloud-auth-plugin"), "token: sha256~abc"
+	for _, c := range []struct {
+		account       object
+		user, context string
+		sent          bool
+	}{
+		{google, gcloud, "", true}, {google, "auth-provider: {name: gcp}", "", true}, {openShift, oc, "", true},
+		{google, "", "", true}, {google, "token: other", "main", true},
+		{google, "token: other", "", false}, {google, oc, "", false}, {openShift, gcloud, "", false},
+	} {
+		home := writeFiles(t, map[string]string{".kube/config": kubeconfig("server: 'https://cluster.invalid'", c.user)})
+		_, err := (&world{ambient: true, env: variables{"HOME": home}}).resolve(object{"file_content": "", "context": c.context}, c.account)
+		if c.sent {
+			require.NoError(t, err, c.user)
+		} else {
+			require.ErrorContains(t, err, "the account under authentication is not sent there", c.user)
+		}
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/jwt"
 	"k8s.io/client-go/rest"
+	clientcmdv1 "k8s.io/client-go/tools/clientcmd/api/v1"
 	"k8s.io/client-go/util/keyutil"
 )
 
@@ -51,12 +52,16 @@ func gcpMethod(host Host, source property) (*method, error) {
 		return nil, err
 	}
 	mint := func(ctx context.Context) (*oauth2.Token, error) { return exchange(ctx, source, config.TokenSource) }
-	return &method{login: func(c *connection, _ *rest.Config) (mintToken, error) {
+	return &method{recognizes: isGoogleUser, login: func(c *connection, _ *rest.Config) (mintToken, error) {
 		if exec := c.user.Exec; exec != nil && strings.Contains(strings.Join(exec.Args, " "), "--impersonate") {
 			host.Warn("the kubeconfig's exec entry impersonates an account, which is ignored: the cluster sees " + key.ClientEmail)
 		}
 		return mint, nil
 	}}, nil
+}
+
+func isGoogleUser(user clientcmdv1.AuthInfo) bool {
+	return user.AuthProvider != nil && user.AuthProvider.Name == "gcp" || user.Exec != nil && strings.Contains(user.Exec.Command, "gcloud")
 }
 
 func parseGCPKey(source property) (key gcpKey, err error) {

@@ -21,7 +21,7 @@ func (c *connection) fromKubeconfig(ctx context.Context, source property, file *
 
 func (c *connection) fromChoice(ctx context.Context, chosen choice) (*rest.Config, error) {
 	c.selected, c.user = true, chosen.user.value
-	if u := c.user; c.method != nil && c.method.yields && (u.Token != "" || u.TokenFile != "" || u.ClientCertificate != "" || len(u.ClientCertificateData) > 0) {
+	if c.method != nil && c.method.yields && hasTokenOrCertificate(c.user) {
 		c.method = nil
 	}
 	config, err := c.clusterConfig(ctx, chosen.cluster)
@@ -39,6 +39,10 @@ func (c *connection) fromChoice(ctx context.Context, chosen choice) (*rest.Confi
 		return nil, chosen.missingUser
 	}
 	return config, c.addUser(ctx, config, chosen)
+}
+
+func hasTokenOrCertificate(user clientcmdv1.AuthInfo) bool {
+	return user.Token != "" || user.TokenFile != "" || user.ClientCertificate != "" || len(user.ClientCertificateData) > 0
 }
 
 func (c *connection) clusterConfig(ctx context.Context, cluster entry[clientcmdv1.Cluster]) (*rest.Config, error) {

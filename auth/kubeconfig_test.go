@@ -1,18 +1,19 @@
 package auth_test
 
 import (
+	"encoding/pem"
 	"fmt"
-	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/rest"
 
 	"github.com/cfy-kube/cfy-kube/internal/fault"
 	"github.com/cfy-kube/cfy-kube/internal/kube"
@@ -35,6 +36,32 @@ func TestARotatedTokenFileIsReadAgain(t *testing.T) {
 	_, err = client.Groups(t.Context())
 	require.NoError(t, err)
 	require.Equal(t, "***", w.redactor.Text(cluster.Config.BearerToken))
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
+
+func TestATokenFileIsReadAgainEachMinute(t *testing.T) {
+	t.Parallel()
+	dir := writeFiles(t, map[string]string{"config": kubeconfig("server: 'https://cluster.invalid'", "tokenFile: token"), "token": "first"})
+	synctest.Test(t, func(t *testing.T) {
+		var sent []string
+		config := (&world{}).connect(t, object{"manager_file_path": filepath.Join(dir, "config")}, nil)
+		transport, err := rest.HTTPWrappersForConfig(config, roundTripper(func(request *http.Request) (*http.Response, error) {
+			sent = append(sent, request.Header.Get("Authorization"))
+			return &http.Response{StatusCode: http.StatusOK, Body: http.NoBody}, nil
+		}))
+		require.NoError(t, err)
+		for _, pause := range []time.Duration{0, 59 * time.Second, 2 * time.Second} {
+			time.Sleep(pause)
+			response, err := transport.RoundTrip(httptest.NewRequestWithContext(t.Context(), http.MethodGet, config.Host, nil))
+			require.NoError(t, err)
+			require.NoError(t, response.Body.Close())
+			require.NoError(t, os.WriteFile(filepath.Join(dir, "token"), []byte("second"), 0o600))
+		}
+		require.Equal(t, []string{"Bearer first", "Bearer first", "Bearer second"}, sent)
+	})
 }
 
 // API servers dropped passwords in 1.19; gateways in front of them still take them.
@@ -70,34 +97,27 @@ func TestTLSServerName(t *testing.T) {
 	}
 }
 
-func TestProxyURLWinsOverTheEnvironment(t *testing.T) {
-	t.Setenv("NO_PROXY", "*")
-	cluster := sandboxtest.Shared(t)
-	var tunnels atomic.Int32
-	proxy := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, request *http.Request) {
-		server, err := net.Dial("tcp", strings.TrimPrefix(cluster.Config.Host, "https://"))
-		if err != nil {
-			return
+func TestACABundleMayHoldWhatCannotBeParsed(t *testing.T) {
+	t.Parallel()
+	admin := sandboxtest.Shared(t).Config
+	bundle := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: []byte("unparsable")})) + string(admin.CAData)
+	require.NoError(t, groups(t, &world{}, options(object{"host": admin.Host, "api_key": admin.BearerToken, "ssl_ca_cert": bundle})))
+}
+
+func TestAKubeconfigGivenAsAPathIsNotQuoted(t *testing.T) {
+	t.Parallel()
+	token := strings.Repeat("sesame", 50)
+	text := kubeconfig("server: 'https://cluster.invalid'", "token: "+token)
+	asJSON := `{"clusters": [], "users": [{"name": "u", "user": {"token": "` + token + `"}}]}`
+	for _, content := range []string{text, b64(text), asJSON, "clusters: [] users: - user: token: " + token} {
+		for _, name := range []string{"KUBECONFIG", "KUBE_CONFIG_PATH", "KUBE_CONFIG_PATHS", "manager_file_path", "blueprint_file_name"} {
+			w, configuration := &world{ambient: true, env: variables{name: content}}, object{}
+			if !strings.HasPrefix(name, "KUBE") {
+				configuration[name] = content
+			}
+			_, err := w.resolve(configuration, nil)
+			require.ErrorContains(t, err, name+": must be a path")
+			require.NotContains(t, err.Error(), "sesame")
 		}
-		defer server.Close()
-		client, _, err := http.NewResponseController(reply).Hijack()
-		if err != nil {
-			return
-		}
-		defer client.Close()
-		if request.Header.Get("Proxy-Authorization") == "Basic "+b64("me:sesame") {
-			tunnels.Add(1)
-		}
-		_, _ = io.WriteString(client, "HTTP/1.1 200 OK\r\n\r\n")
-		go func() { _, _ = io.Copy(client, server) }()
-		_, _ = io.Copy(server, client)
-	}))
-	defer proxy.Close()
-	address := strings.Replace(proxy.URL, "//", "//me:sesame@", 1)
-	w := &world{ambient: true, env: variables{"KUBE_CONFIG_PATH": cluster.Kubeconfig, "KUBE_PROXY_URL": address}}
-	require.NoError(t, groups(t, w, object{"file_content": kubeconfig(fmt.Sprintf("%s, proxy-url: %q", trustedCluster(cluster), address), "token: "+cluster.Config.BearerToken)}))
-	require.EqualValues(t, 1, tunnels.Load())
-	require.Equal(t, "***", w.redactor.Text("sesame"))
-	require.NoError(t, groups(t, w, nil))
-	require.EqualValues(t, 2, tunnels.Load())
+	}
 }

@@ -24,7 +24,7 @@ func (c *connection) fromFile(ctx context.Context, source property, read readFil
 	if err != nil {
 		return nil, err
 	}
-	if len(name) > maxPathBytes || strings.ContainsAny(name, "\n{") {
+	if len(name) > maxPathBytes || strings.Contains(name, "{") || isKubeconfigText(name) {
 		return nil, source.invalid("must be a path; a kubeconfig's text belongs in file_content")
 	}
 	source.name = fmt.Sprintf("%s (%s)", source.name, name)
@@ -33,6 +33,14 @@ func (c *connection) fromFile(ctx context.Context, source property, read readFil
 		return nil, source.unreadable(err)
 	}
 	return c.fromOrigin(ctx, source, data, beside(name))
+}
+
+// isKubeconfigText finds content where a path belongs, which an error about the file would quote.
+func isKubeconfigText(value string) bool {
+	if data, ok := decodeBase64(value); ok && bytes.Contains(data, []byte("clusters")) {
+		return true
+	}
+	return strings.Contains(strings.TrimSpace(value), "\n") || strings.Contains(value, "clusters: ") || strings.Contains(value, `"clusters"`)
 }
 
 // fromContent takes a kubeconfig as a map, as text, or as base64 of the text.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"k8s.io/client-go/rest"
+	clientcmdv1 "k8s.io/client-go/tools/clientcmd/api/v1"
 )
 
 // method is an account that the authentication property names.
@@ -17,6 +18,8 @@ type method struct {
 	login func(*connection, *rest.Config) (mintToken, error)
 	// yields keeps a kubeconfig user's own token or client certificate, and drops the method.
 	yields bool
+	// recognizes, if set, tells a kubeconfig user that this kind of cluster's own tool wrote.
+	recognizes func(clientcmdv1.AuthInfo) bool
 }
 
 // chooseMethod returns the method that the authentication property asks for, or nil.

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/oauth2"
 	"k8s.io/client-go/rest"
+	clientcmdv1 "k8s.io/client-go/tools/clientcmd/api/v1"
 )
 
 const logoutTimeout = 5 * time.Second
@@ -56,7 +57,8 @@ func openShiftMethod(host Host, source property) (*method, error) {
 		return nil, source.field("password").invalid("is missing")
 	}
 	host.Secret(base64.StdEncoding.EncodeToString([]byte(s.username + ":" + s.password)))
-	return &method{login: s.start}, nil
+	writtenByOC := func(user clientcmdv1.AuthInfo) bool { return strings.HasPrefix(user.Token, "sha256~") }
+	return &method{login: s.start, recognizes: writtenByOC}, nil
 }
 
 func (s *openShiftSession) start(c *connection, config *rest.Config) (mintToken, error) {

@@ -3,12 +3,12 @@ package auth
 import (
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"encoding/base64"
 	"encoding/pem"
 	"strings"
 
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/util/cert"
 
 	"github.com/cfy-kube/cfy-kube/internal/fault"
 	"github.com/cfy-kube/cfy-kube/internal/yamltext"
@@ -89,7 +89,8 @@ func loadCA(ctx context.Context, source pemSource) ([]byte, error) {
 	if err != nil || data == nil {
 		return nil, err
 	}
-	if _, err := cert.ParseCertsPEM(data); err != nil {
+	// As in kubectl, a bundle may also hold certificates that Go cannot parse.
+	if !x509.NewCertPool().AppendCertsFromPEM(data) {
 		return nil, source.invalid("holds no valid certificate")
 	}
 	return data, nil

@@ -69,6 +69,9 @@ func TestConnectionErrorsNameTheCauseAndTheFix(t *testing.T) {
 		"the client certificate expired at 2020-01-02T03:04:05Z": {kube.ReasonUnauthorized, func(c *rest.Config) {
 			c.BearerToken, c.CertData, c.KeyData = "", certPEM, keyPEM
 		}},
+		"client certificate expired at 2020-01-02T03:04:05Z: get": {kube.ReasonUnauthorized, func(c *rest.Config) {
+			c.BearerToken, c.CertData, c.KeyData = "beside-a-certificate", certPEM, keyPEM
+		}},
 		"the host name does not resolve": {fault.Unreachable, failing(&net.DNSError{Err: "no such host", IsNotFound: true})},
 		"the host cannot be reached":     {fault.Unreachable, failing(context.DeadlineExceeded)},
 	} {
@@ -82,5 +85,25 @@ func TestConnectionErrorsNameTheCauseAndTheFix(t *testing.T) {
 			require.ErrorContains(t, err, want)
 			require.Equal(t, test.reason, fault.Of(err).Reason)
 		})
+	}
+}
+
+func TestIdentityOnAServerThatDoesNotTell(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(server.Close)
+	token := "e30." + base64.RawURLEncoding.EncodeToString([]byte(`{"sub":"erin"}`)) + ".c2ln"
+	certPEM, keyPEM := sandboxtest.Shared(t).ClientCertificate(t, "carol")
+	for want, config := range map[string]*rest.Config{
+		"erin":  {},
+		"carol": {TLSClientConfig: rest.TLSClientConfig{CertData: certPEM, KeyData: keyPEM}},
+		"fred":  {Impersonate: rest.ImpersonationConfig{UserName: "fred"}},
+	} {
+		config.Host, config.BearerToken = server.URL, token
+		client, err := kube.New(config, kube.Options{})
+		require.NoError(t, err)
+		identity, err := client.Identity(t.Context())
+		require.NoError(t, err)
+		require.Equal(t, want, identity.Name)
 	}
 }
