@@ -39,6 +39,11 @@ func (r *run) connectionSettings() (auth.Settings, error) {
 	if shared := r.relatedBy(types, sharedClusterType, sharedClusterLink, helmSharedClusterLink); shared != nil && dsltype.NamesNoCluster(connection) {
 		return sharedClusterSettings(shared)
 	}
+	// The environment's cluster would otherwise stand in for the one that the node names.
+	if dsltype.NamesNoCluster(connection) && !dsltype.NamesNoCluster(r.node.properties.Child("client_config")) {
+		return auth.Settings{}, fault.Permanent(fault.InvalidCredentials,
+			"the Master %s replaces this node's client_config, but names no cluster; fill in its configuration, or remove the relationship", property)
+	}
 	return auth.Settings{
 		Configuration:  plainMap(connection.Child("configuration")),
 		Authentication: plainMap(connection.Child("authentication")),

@@ -58,3 +58,14 @@ func TestAMasterBeatsClientConfig(t *testing.T) {
 	node.Done("create")
 	require.NotNil(t, w.get("ConfigMap", "a"))
 }
+
+func TestABlankMasterNeverHidesClientConfig(t *testing.T) {
+	node := newWorld(t).node(configMap("a", ""))
+	node.Params.Host.AmbientCredentials = true
+	node.Params.Relationships = []protocol.Relationship{{
+		Type:   "cloudify.kubernetes.relationships.managed_by_master",
+		Target: protocol.Target{Node: protocol.Node{ID: "master", Type: "cloudify.kubernetes.nodes.Master"}},
+	}}
+	node.Refuses("create", "InvalidCredentials")
+	require.Contains(t, node.Said(), "the Master master replaces this node's client_config")
+}

@@ -28,7 +28,7 @@ func (e *statusError) Error() string {
 		message = withoutDumps(message)
 	}
 	if apierrors.IsUnauthorized(e.cause) {
-		message = "the server refused the credentials; check that the token or client certificate is for this cluster and has not expired"
+		message = "the server refused the credentials"
 	}
 	if len(message) > maxMessageBytes {
 		message = strings.ToValidUTF8(message[:maxMessageBytes], "") + "..."
