@@ -147,6 +147,7 @@ func (l *loader) addText(name string, data []byte) {
 
 // parse returns a file's content, or nil after a report.
 func (l *loader) parse(name string, data []byte) *dsltype.Item {
+	l.texts[name] = data
 	file, err := dsltype.Read(name, data)
 	if err == nil {
 		return file

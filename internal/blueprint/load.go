@@ -1,6 +1,7 @@
 package blueprint
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,9 +16,21 @@ const (
 	versionPrefix = "cloudify_dsl_"
 )
 
-// Load reads a blueprint and its imports, with no network. A folder stands for
-// its blueprint.yaml. Faults in the files come back together, as dsltype.Problems.
-func Load(path string) (*Blueprint, error) {
+// Load reads a blueprint and its imports. A folder stands for its
+// blueprint.yaml. Faults in the files come back together, as dsltype.Problems.
+func Load(ctx context.Context, path string) (*Blueprint, error) {
+	l, err := read(ctx, path)
+	if err == nil {
+		err = l.problems.Err()
+	}
+	if err != nil {
+		return nil, err
+	}
+	l.blueprint.Warnings = l.warnings
+	return l.blueprint, nil
+}
+
+func read(ctx context.Context, path string) (*loader, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		path = filepath.Join(path, "blueprint.yaml")
 	}
@@ -33,6 +46,7 @@ func Load(path string) (*Blueprint, error) {
 		blueprint: &Blueprint{Dir: filepath.Dir(absolute), File: filepath.Base(absolute)},
 		shownDir:  filepath.Dir(path),
 		imported:  map[string]bool{},
+		texts:     map[string][]byte{},
 		sections:  map[string]*section{},
 	}
 	l.imported[l.blueprint.File] = true
@@ -44,11 +58,7 @@ func Load(path string) (*Blueprint, error) {
 			l.build(main)
 		}
 	}
-	if err := l.problems.Err(); err != nil {
-		return nil, err
-	}
-	l.blueprint.Warnings = l.warnings
-	return l.blueprint, nil
+	return l, ctx.Err()
 }
 
 type loader struct {
@@ -57,8 +67,10 @@ type loader struct {
 	shownDir   string
 	imported   map[string]bool
 	incomplete bool
-	sections   map[string]*section
-	types      *dsltype.Set
+	// texts holds the files by the names that problems give them.
+	texts    map[string][]byte
+	sections map[string]*section
+	types    *dsltype.Set
 	// expressions are the places where functions may stand.
 	expressions []expression
 	problems    dsltype.Problems
@@ -106,7 +118,7 @@ func (l *loader) add(file *dsltype.Item, dir string) {
 	l.problems.Map(file, "the file", slices.Concat(merged, refused, descriptive, []string{versionKey, "imports", "dsl_definitions"})...)
 	for _, name := range refused {
 		if file.Get(name).Map().Len()+len(file.Get(name).Elements()) > 0 {
-			l.problems.Add(file.Get(name), "the section %q is not supported without a Cloudify manager", name)
+			l.problems.Refuse(file.Get(name), "the section %q is not supported without a Cloudify manager", name)
 		}
 	}
 	for _, name := range merged {
@@ -173,7 +185,7 @@ func (l *loader) checkWorkflows() {
 		switch {
 		case item.File() == embeddedPlugin:
 		case name == "install" || name == "uninstall" || name == "update" || name == "heal":
-			l.problems.Add(item, "a blueprint's own %s workflow needs a Cloudify manager", name)
+			l.problems.Refuse(item, "a blueprint's own %s workflow needs a Cloudify manager", name)
 		default:
 			l.warnings.Add(item, "the workflow %q runs only on a Cloudify manager", name)
 		}

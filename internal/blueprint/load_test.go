@@ -31,13 +31,13 @@ func load(t *testing.T, text string, more ...string) (*Blueprint, error) {
 		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
 		require.NoError(t, os.WriteFile(path, []byte(files[1]), 0o600))
 	}
-	return Load(dir)
+	return Load(t.Context(), dir)
 }
 
 // forms returns testdata/forms.yaml as a runner has it: stored and read back.
 func forms(t *testing.T) *Blueprint {
 	t.Helper()
-	loaded, err := Load("testdata/forms.yaml")
+	loaded, err := Load(t.Context(), "testdata/forms.yaml")
 	require.NoError(t, err)
 	stored, err := json.Marshal(loaded)
 	require.NoError(t, err)

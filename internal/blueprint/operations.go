@@ -78,7 +78,7 @@ func (l *loader) readOperations(nodeID string, nodeType *dsltype.Type, template 
 			if strings.ContainsAny(shown, " \n") {
 				shown = "an inline script"
 			}
-			l.problems.Add(source.item, "%s runs %s; scripts and other plugins need a Cloudify manager", what, shown)
+			l.problems.Refuse(source.item, "%s runs %s; scripts and other plugins need a Cloudify manager", what, shown)
 			return
 		}
 		operation := Operation{Plugin: key, Task: task, Inputs: l.readOperationInputs(nodeID, what, template, inherited, own)}
@@ -143,6 +143,6 @@ func (l *loader) readInteger(item *dsltype.Item, key string, least int64) (int, 
 
 func (l *loader) refuseRelationshipOperations(linkType *dsltype.Type, template *dsltype.Item, what string) {
 	l.eachOperation(linkType, template, func(name string, _, _ mapping) {
-		l.problems.Add(template, "%s maps %s; operations of relationships need a Cloudify manager", what, name)
+		l.problems.Refuse(template, "%s maps %s; operations of relationships need a Cloudify manager", what, name)
 	})
 }

@@ -24,8 +24,8 @@ func (l *loader) refuseSharing(node *Node, item *dsltype.Item, what string) {
 	switch {
 	case !slices.Contains(node.TypeHierarchy, sharedResource):
 	case !node.IsSharedCluster():
-		l.problems.Add(item.Get("type"), "%s: %s needs a Cloudify manager", what, sharedResource)
+		l.problems.Refuse(item.Get("type"), "%s: %s needs a Cloudify manager", what, sharedResource)
 	case node.SharesDeployment() && dsltype.NamesNoCluster(node.Properties.Child("client_config")):
-		l.problems.Add(item, "%s: resource_config names another deployment, which needs a Cloudify manager; give the SharedCluster a client_config of its own", what)
+		l.problems.Refuse(item, "%s: resource_config names another deployment, which needs a Cloudify manager; give the SharedCluster a client_config of its own", what)
 	}
 }

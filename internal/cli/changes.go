@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cfy-kube/cfy-kube/internal/blueprint"
 	"github.com/cfy-kube/cfy-kube/internal/runner"
 )
 
@@ -21,8 +22,9 @@ func (a *app) revising(command *cobra.Command, run func(ctx context.Context, arg
 	return a.flags.addWorkflow(command)
 }
 
-func (a *app) updateOptions(args []string, allowDataLoss bool) runner.UpdateOptions {
-	options := runner.UpdateOptions{Load: a.loadBlueprint, AllowDataLoss: allowDataLoss}
+func (a *app) updateOptions(ctx context.Context, args []string, allowDataLoss bool) runner.UpdateOptions {
+	load := func(path string) (*blueprint.Blueprint, error) { return a.loadBlueprint(ctx, path) }
+	options := runner.UpdateOptions{Load: load, AllowDataLoss: allowDataLoss}
 	if len(args) > 0 {
 		options.Path = blueprintFile(args[0])
 	}
@@ -42,7 +44,7 @@ func (a *app) runPlan(ctx context.Context, args []string, allowDataLoss bool) er
 	if err != nil {
 		return err
 	}
-	plan, err := host.Plan(ctx, request, a.updateOptions(args, allowDataLoss))
+	plan, err := host.Plan(ctx, request, a.updateOptions(ctx, args, allowDataLoss))
 	if err != nil {
 		return err
 	}
@@ -63,7 +65,7 @@ func (a *app) update() *cobra.Command {
 
 func (a *app) runUpdate(ctx context.Context, args []string, allowDataLoss bool) error {
 	return a.runWorkflow(func(host *runner.Runner, request runner.Request) (*runner.Result, error) {
-		return host.Update(ctx, request, a.updateOptions(args, allowDataLoss))
+		return host.Update(ctx, request, a.updateOptions(ctx, args, allowDataLoss))
 	})
 }
 

@@ -93,7 +93,7 @@ func (a *app) root() *cobra.Command {
 	root.SetErr(a.Stderr)
 	a.flags.addShared(root)
 	root.AddCommand(a.install(), a.plan(), a.update(), a.status(), a.drift(), a.heal(), a.uninstall(),
-		a.execute(), a.outputs(), a.instances(), a.doctor(), a.version(), rpc())
+		a.execute(), a.outputs(), a.instances(), a.validate(), a.doctor(), a.version(), rpc())
 	return root
 }
 

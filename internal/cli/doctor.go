@@ -38,7 +38,7 @@ func (a *app) doctor() *cobra.Command {
 		if bare {
 			source = usualApplication(*namespace)
 		} else if len(args) > 0 {
-			if source, err = a.loadBlueprint(blueprintFile(args[0])); err != nil {
+			if source, err = a.loadBlueprint(ctx, blueprintFile(args[0])); err != nil {
 				return err
 			}
 		}

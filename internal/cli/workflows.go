@@ -50,7 +50,7 @@ func (a *app) install() *cobra.Command {
 			a.flags.deployment = defaultID(path)
 		}
 		return a.runWorkflow(func(host *runner.Runner, request runner.Request) (_ *runner.Result, err error) {
-			if options.Blueprint, err = a.loadBlueprint(path); err != nil {
+			if options.Blueprint, err = a.loadBlueprint(ctx, path); err != nil {
 				return nil, err
 			}
 			return host.Install(ctx, request, options)
@@ -66,8 +66,8 @@ func blueprintFile(path string) string {
 	return path
 }
 
-func (a *app) loadBlueprint(path string) (*blueprint.Blueprint, error) {
-	source, err := blueprint.Load(path)
+func (a *app) loadBlueprint(ctx context.Context, path string) (*blueprint.Blueprint, error) {
+	source, err := blueprint.Load(ctx, path)
 	if err != nil {
 		return nil, err
 	}

@@ -34,14 +34,22 @@ func Function(value any) (name string, argument any, ok bool) {
 	case len(keys) == 2 && keys[0] == "type":
 		name = keys[1]
 	}
+	if !IsFunction(name) {
+		return "", nil, false
+	}
+	return name, call.Get(name), true
+}
+
+// IsFunction reports the name of an intrinsic function.
+func IsFunction(name string) bool {
 	switch name {
 	case "get_input", "get_secret", "get_property", "get_attribute", "concat", "merge",
 		"get_attributes_list", "get_attributes_dict", "get_sys", "get_label", "get_consumers",
 		"get_capability", "get_environment_capability", "get_group_capability",
 		"string_find", "string_replace", "string_split", "string_lower", "string_upper":
-		return name, call.Get(name), true
+		return true
 	}
-	return "", nil, false
+	return false
 }
 
 // Merge returns a template's properties laid over its type's defaults, checked

@@ -19,6 +19,10 @@ type Problem struct {
 	File    string `json:"file,omitempty"`
 	Line    int    `json:"line,omitempty"`
 	Message string `json:"message"`
+	// Text is the line itself with its values masked, where a caller has added it.
+	Text string `json:"text,omitempty"`
+	// Unsupported marks what a Cloudify manager may take, and the runner does not.
+	Unsupported bool `json:"refused_by_install,omitempty"`
 }
 
 // String gives "file:line: message".
@@ -41,7 +45,7 @@ func (p Problems) Error() string {
 	for index, problem := range p {
 		lines[index] = problem.String()
 	}
-	if len(p) >= maxProblems {
+	if p.Full() {
 		lines = append(lines, fmt.Sprintf("stopped after %d problems", maxProblems))
 	}
 	return strings.Join(lines, "\n")
@@ -52,18 +56,42 @@ func (p *Problems) Err() error {
 	if len(*p) == 0 {
 		return nil
 	}
-	slices.SortStableFunc(*p, func(a, b Problem) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
-	})
+	p.Sort()
 	return *p
 }
 
+// Sort orders the problems by file and line.
+func (p Problems) Sort() {
+	slices.SortStableFunc(p, func(a, b Problem) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+	})
+}
+
+// Full reports that later problems may have been dropped.
+func (p Problems) Full() bool { return len(p) >= maxProblems }
+
 // Add records a problem at an item's place, once.
 func (p *Problems) Add(at *Item, format string, args ...any) {
-	if len(*p) >= maxProblems {
+	p.add(at, false, fmt.Sprintf(format, args...))
+}
+
+// Refuse records a problem that is Unsupported.
+func (p *Problems) Refuse(at *Item, format string, args ...any) {
+	p.add(at, true, fmt.Sprintf(format, args...))
+}
+
+// add bounds the two kinds apart, so that refusals never crowd out a fault.
+func (p *Problems) add(at *Item, unsupported bool, message string) {
+	alike := 0
+	for _, earlier := range *p {
+		if earlier.Unsupported == unsupported {
+			alike++
+		}
+	}
+	if alike >= maxProblems {
 		return
 	}
-	problem := Problem{File: at.File(), Line: at.Line(), Message: fmt.Sprintf(format, args...)}
+	problem := Problem{File: at.File(), Line: at.Line(), Message: message, Unsupported: unsupported}
 	if !slices.Contains(*p, problem) {
 		*p = append(*p, problem)
 	}
