@@ -38,6 +38,9 @@ func (r *run) documents(ctx context.Context) ([]document, error) {
 	}
 	for _, document := range documents {
 		r.redactor.Add(manifest.SecretValues(document.Object)...)
+		for _, warning := range document.Warnings {
+			r.report.warn(warning)
+		}
 		if r.node.usesFiles() {
 			if err := manifest.Normalize(document.Document); err != nil {
 				return nil, err

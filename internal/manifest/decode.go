@@ -29,6 +29,8 @@ type Document struct {
 	Index int
 	// Line is 0 for an inline definition.
 	Line int
+	// Warnings tells of repeated keys. A List's are on its first item.
+	Warnings []string
 }
 
 // Where gives "file:line", or the source alone.
@@ -54,11 +56,11 @@ func Decode(name string, data []byte) ([]Document, error) {
 	}
 	found := collector{source: name, seen: map[identity]Document{}}
 	for _, node := range nodes {
-		value, err := yamltext.Value(name, node, yamltext.Kubernetes)
+		value, warnings, err := yamltext.Manifest(name, node)
 		if err != nil {
 			return nil, err
 		}
-		plain := ordered.Plain(value)
+		plain, first := ordered.Plain(value), len(found.documents)
 		if items, isArray := plain.([]any); isArray {
 			err = found.addItems(items, node, nil)
 		} else {
@@ -66,6 +68,9 @@ func Decode(name string, data []byte) ([]Document, error) {
 		}
 		if err != nil {
 			return nil, err
+		}
+		if first < len(found.documents) {
+			found.documents[first].Warnings = warnings
 		}
 	}
 	return found.documents, nil
@@ -134,7 +139,7 @@ func (c *collector) addItems(items []any, node *yaml.Node, list map[string]any) 
 			}
 		}
 		itemNode := &yaml.Node{Line: node.Line}
-		if node.Kind == yaml.SequenceNode {
+		if node.Kind == yaml.SequenceNode && i < len(node.Content) {
 			itemNode = node.Content[i]
 		}
 		if err := c.add(item, itemNode); err != nil {
@@ -155,7 +160,8 @@ func isList(object map[string]any) bool {
 }
 
 func itemsNode(list *yaml.Node) *yaml.Node {
-	for i := 0; i+1 < len(list.Content); i += 2 {
+	// Backwards, since the last of two equal keys wins.
+	for i := len(list.Content) - 2; i >= 0; i -= 2 {
 		if key := list.Content[i]; key.Kind == yaml.ScalarNode && key.Value == "items" {
 			return list.Content[i+1]
 		}

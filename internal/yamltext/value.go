@@ -1,6 +1,8 @@
 package yamltext
 
 import (
+	"reflect"
+
 	"gopkg.in/yaml.v3"
 
 	"github.com/cfy-kube/cfy-kube/internal/ordered"
@@ -10,7 +12,8 @@ import (
 type Dialect int
 
 const (
-	// Kubernetes reads scalars as kubectl does. A repeated key is an error.
+	// Kubernetes reads scalars as kubectl does. A repeated key is an error,
+	// except in Manifest.
 	Kubernetes Dialect = iota
 	// Cloudify reads scalars as PyYAML does, except that dates stay strings.
 	// The last of two equal keys wins.
@@ -20,19 +23,25 @@ const (
 // Value converts a node to a value of package ordered. Keys become strings,
 // and every alias becomes a copy.
 func Value(name string, node *yaml.Node, dialect Dialect) (any, error) {
-	if node == nil {
-		return nil, nil
-	}
-	limits := meter{name: name, partial: true}
-	if err := limits.document(node); err != nil {
-		return nil, err
-	}
-	return converter{name: name, dialect: dialect}.value(node)
+	return converter{name: name, dialect: dialect}.document(node)
 }
 
 type converter struct {
 	name    string
 	dialect Dialect
+	// repeats is set only for a manifest.
+	repeats *repeats
+}
+
+func (c converter) document(node *yaml.Node) (any, error) {
+	if node == nil {
+		return nil, nil
+	}
+	limits := meter{name: c.name, partial: true}
+	if err := limits.document(node); err != nil {
+		return nil, err
+	}
+	return c.value(node)
 }
 
 func (c converter) value(node *yaml.Node) (any, error) {
@@ -68,6 +77,7 @@ func (c converter) mapping(node *yaml.Node) (*ordered.Map, error) {
 		}
 	}
 	lines := map[string]int{}
+	var repeated []repeat
 	for i := 0; i+1 < len(node.Content); i += 2 {
 		keyNode := node.Content[i]
 		if isMergeKey(keyNode) {
@@ -77,27 +87,20 @@ func (c converter) mapping(node *yaml.Node) (*ordered.Map, error) {
 		if err != nil {
 			return nil, err
 		}
-		if c.dialect == Kubernetes {
-			if first, repeated := lines[key]; repeated {
-				return nil, c.repeatedKey(key, first, keyNode.Line)
-			}
-			lines[key] = keyNode.Line
-		}
 		value, err := c.value(node.Content[i+1])
 		if err != nil {
 			return nil, err
 		}
+		if c.dialect == Kubernetes {
+			if earlier, seen := lines[key]; seen {
+				differs := !reflect.DeepEqual(ordered.Plain(result.Get(key)), ordered.Plain(value))
+				repeated = append(repeated, repeat{key: key, node: keyNode, earlier: earlier, differs: differs})
+			}
+			lines[key] = keyNode.Line
+		}
 		result.Set(key, value)
 	}
-	return result, nil
-}
-
-func (c converter) repeatedKey(key string, first, line int) error {
-	advice := "remove one"
-	if key == "apiVersion" || key == "kind" || key == "metadata" {
-		advice = "is a --- missing between two objects?"
-	}
-	return invalid(c.name, line, "the key %.80q is already set on line %d; %s", key, first, advice)
+	return result, c.judgeRepeats(node, repeated)
 }
 
 func (c converter) merge(into *ordered.Map, node *yaml.Node) error {
