@@ -31,7 +31,7 @@ func (c *connection) fromAmbient(ctx context.Context, configuration property) (*
 	}
 	c.selection = c.selection.or(selection{c.host.variable("KUBE_CTX"), c.host.variable("KUBE_CTX_CLUSTER"), c.host.variable("KUBE_CTX_AUTH_INFO")})
 	selector, selects := c.selection.first()
-	source, forTerraform := firstGiven(c.host.variable("KUBE_CONFIG_PATH"), c.host.variable("KUBE_CONFIG_PATHS"))
+	_, forTerraform := firstGiven(c.host.variable("KUBE_CONFIG_PATH"), c.host.variable("KUBE_CONFIG_PATHS"))
 	if override.given() && !forTerraform {
 		if !c.host.variable("KUBE_HOST").given() {
 			return nil, override.invalid("is set without KUBE_HOST or KUBE_CONFIG_PATH, so its cluster is unknown; set one of them, or unset it")
@@ -41,20 +41,9 @@ func (c *connection) fromAmbient(ctx context.Context, configuration property) (*
 		}
 		return c.fromVariables(ctx, nil)
 	}
-	if !forTerraform {
-		source = c.host.variable("KUBECONFIG")
-	}
+	source, paths := c.host.ambientFiles()
 	if isKubeconfigText(c.host.Getenv(source.name)) {
 		return nil, source.invalid("must be a path, not a kubeconfig's text; write that to a file, or give it as file_content")
-	}
-	paths := filepath.SplitList(c.host.Getenv(source.name))
-	if source.name == "KUBE_CONFIG_PATH" {
-		paths = []string{c.host.Getenv(source.name)}
-	} else if !source.given() {
-		source.name, paths = "~/.kube/config", nil
-		if c.host.home() != "" {
-			paths = []string{c.host.expandHome(source.name)}
-		}
 	}
 	merged, err := c.mergeFiles(paths)
 	switch {
@@ -76,6 +65,21 @@ func (c *connection) fromAmbient(ctx context.Context, configuration property) (*
 		return c.fromVariables(ctx, &chosen)
 	}
 	return c.fromChoice(ctx, chosen)
+}
+
+// ambientFiles returns the environment's kubeconfig files, and what names them.
+func (h Host) ambientFiles() (source property, paths []string) {
+	source, given := firstGiven(h.variable("KUBE_CONFIG_PATH"), h.variable("KUBE_CONFIG_PATHS"), h.variable("KUBECONFIG"))
+	switch {
+	case source.name == "KUBE_CONFIG_PATH":
+		return source, []string{h.Getenv(source.name)}
+	case given:
+		return source, filepath.SplitList(h.Getenv(source.name))
+	}
+	if source.name = "~/.kube/config"; h.home() != "" {
+		paths = []string{h.expandHome(source.name)}
+	}
+	return source, paths
 }
 
 // isForAnotherAccount keeps a password or a cloud's token from whichever cluster

@@ -33,6 +33,6 @@ func run(args []string) int {
 
 	context.AfterFunc(ctx, stop) // A second Ctrl-C then ends the process at once.
 	return cli.Run(ctx, args, cli.Options{
-		Version: version, Stdout: os.Stdout, Stderr: os.Stderr, Env: os.Environ(), Executable: os.Executable,
+		Version: version, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Env: os.Environ(), Unsetenv: os.Unsetenv, Executable: os.Executable,
 	})
 }

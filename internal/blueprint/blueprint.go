@@ -24,6 +24,8 @@ type Blueprint struct {
 	Capabilities []Output `json:"capabilities,omitempty"`
 	// DataTypes declares the data types that Inputs need.
 	DataTypes *ordered.Map `json:"data_types,omitempty"`
+	// Manifests is set if the blueprint stands for the files of an apply.
+	Manifests *Manifests `json:"manifests,omitempty"`
 	// Warnings tells of what loaded but has no effect. The caller shows them.
 	Warnings []dsltype.Problem `json:"-"`
 }

@@ -26,9 +26,12 @@ const (
 // Options are what the process gives to the commands.
 type Options struct {
 	Version        string
+	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	// Env is the environment that the plugin starts from.
 	Env []string
+	// Unsetenv, if set, removes a variable from the process's own environment.
+	Unsetenv func(name string) error
 	// Executable returns the path of the program whose rpc command is the plugin.
 	Executable func() (string, error)
 }
@@ -38,6 +41,8 @@ type app struct {
 	Options
 	flags    flags
 	redactor redact.Redactor
+	// taken holds the variables that give inputs and secrets.
+	taken variables
 }
 
 // failure marks the error of a command that was used rightly. Any other is wrong usage.
@@ -82,18 +87,23 @@ func Run(ctx context.Context, args []string, options Options) int {
 
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "cfy-kube",
-		Short:         "Install Cloudify blueprints on Kubernetes, with or without a Cloudify manager",
-		Version:       a.Version,
-		SilenceErrors: true,
-		SilenceUsage:  true,
-		RunE:          func(*cobra.Command, []string) error { return usagef("name a command, such as install") },
+		Use:              "cfy-kube",
+		Short:            "Install Cloudify blueprints on Kubernetes, with or without a Cloudify manager",
+		Example:          rootExample,
+		Version:          a.Version,
+		SilenceErrors:    true,
+		SilenceUsage:     true,
+		PersistentPreRun: func(*cobra.Command, []string) { a.takeVariables() },
+		RunE:             func(*cobra.Command, []string) error { return usagef("name a command, such as install") },
 	}
 	root.SetOut(a.Stdout)
 	root.SetErr(a.Stderr)
 	a.flags.addShared(root)
-	root.AddCommand(a.install(), a.plan(), a.update(), a.status(), a.drift(), a.heal(), a.uninstall(),
+	root.AddCommand(a.install(), a.apply(), a.plan(), a.update(), a.status(), a.drift(), a.heal(), a.uninstall(),
 		a.execute(), a.outputs(), a.instances(), a.validate(), a.doctor(), a.version(), rpc())
+	root.AddCommand(a.completion())
+	groupCommands(root)
+	a.addCompletions(root)
 	return root
 }
 
@@ -133,9 +143,10 @@ func takesOptional(name string) cobra.PositionalArgs {
 
 func (a *app) version() *cobra.Command {
 	return &cobra.Command{
-		Use:   "version",
-		Short: "Print the version",
-		Args:  takes(),
+		Use:     "version",
+		Short:   "Print the version",
+		Example: "  cfy-kube version --json",
+		Args:    takes(),
 		RunE: action(func(context.Context, []string) error {
 			if a.flags.json {
 				return a.printJSON(map[string]string{"version": a.Version})

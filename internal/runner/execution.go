@@ -25,6 +25,8 @@ type execution struct {
 	slots    *semaphore.Weighted
 	// changes has an entry for each instance, so that tasks share none.
 	changes [][]Change
+	// takeOwnership is the flag of apply.
+	takeOwnership bool
 }
 
 func (r *Runner) begin(d *deployment, workflow string) *execution {
@@ -59,6 +61,7 @@ func pluginEnv(env []string, cluster store.Cluster) []string {
 
 // walk runs task on the instances that are wanted, in the given order.
 func (e *execution) walk(ctx context.Context, order graph, wanted func(*instance) bool, task func(*instance) error) (*Result, error) {
+	defer e.watch(ctx, wanted)()
 	inTime, cancel := context.WithDeadline(ctx, e.deadline)
 	defer cancel()
 	outcomes := schedule(inTime, order, e.slots, func(position int) error {

@@ -75,6 +75,9 @@ func (r *Runner) revise(ctx context.Context, request Request, options InstallOpt
 		return nil, fmt.Errorf("an update of %q is unfinished; run update again, or uninstall", record.ID)
 	}
 	previous := record.Blueprint
+	if previous.Manifests != nil && options.Blueprint != nil {
+		return nil, madeByApply(record.ID)
+	}
 	if options.Blueprint != nil {
 		record.Blueprint = options.Blueprint
 	}

@@ -121,7 +121,7 @@ func (e *execution) call(ctx context.Context, subject *instance, operation step,
 	} else {
 		client.Callbacks = e.callbacks(ctx, subject, lastMessage)
 	}
-	reply, err := client.Call(attempt, operation.method, params)
+	reply, err := e.send(attempt, client, subject, operation.method, params)
 	if err == nil && operation.heard != nil {
 		return operation.heard.accept(reply)
 	}
@@ -192,8 +192,8 @@ func (e *execution) callbacks(ctx context.Context, subject *instance, lastMessag
 		Progress: func(progress protocol.Progress) {
 			if progress.Message != "" {
 				*lastMessage = progress.Message
-				e.report(subject, EventProgress, fmt.Sprintf("%s %d/%d: %s", progress.Phase, progress.Done, progress.Total, progress.Message))
 			}
+			e.reportProgress(subject, progress)
 		},
 		Checkpoint: func(properties json.RawMessage) error { return e.saveProperties(ctx, subject, properties) },
 	}

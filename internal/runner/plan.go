@@ -18,6 +18,8 @@ type UpdateOptions struct {
 	Load func(path string) (*blueprint.Blueprint, error)
 	// AllowDataLoss consents to pruning or replacing what takes data with it.
 	AllowDataLoss bool
+	// apply, if set, takes the place of Path and Load.
+	apply *ApplyOptions
 }
 
 // Plan is how a deployment differs from its cluster.
@@ -96,18 +98,15 @@ func assemble(id string, forecasts []forecast) *Plan {
 // propose gives the deployment as the update would store it.
 func (r *Runner) propose(ctx context.Context, request Request, options UpdateOptions) (*deployment, error) {
 	record, saved, err := r.Store.Load(ctx, request.DeploymentID)
-	if errors.Is(err, store.ErrNotFound) && options.Path != "" {
+	if errors.Is(err, store.ErrNotFound) && (options.Path != "" || options.apply != nil) {
 		record, err = &store.Deployment{ID: request.DeploymentID, Blueprint: &blueprint.Blueprint{}}, nil
 	}
 	if err != nil {
 		return nil, err
 	}
 	previous := record.Blueprint
-	if options.Path == "" {
-		options.Path = pathOf(previous)
-	}
 	record.Former = revisions(record, saved)
-	if record.Blueprint, err = options.Load(options.Path); err != nil {
+	if record.Blueprint, err = r.successor(record, request, options); err != nil {
 		return nil, err
 	}
 	d, err := newDeployment(r.Store, record, saved, request)
@@ -141,6 +140,7 @@ func (r *Runner) planUpdate(ctx context.Context, request Request, options Update
 		return nil, err
 	}
 	p := &planner{execution: r.begin(d, workflow), allowDataLoss: options.AllowDataLoss, forecasts: make([]forecast, len(d.instances))}
+	p.takeOwnership = options.apply != nil && options.apply.TakeOwnership
 	err = p.survey(ctx, func(subject *instance) error {
 		own := &p.forecasts[subject.position]
 		own.NodePlan = nodePlanOf(subject)

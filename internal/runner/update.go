@@ -17,12 +17,17 @@ func (r *Runner) Update(ctx context.Context, request Request, options UpdateOpti
 		return nil, err
 	}
 	defer unlock()
-	p, err := r.planUpdate(ctx, request, options, WorkflowUpdate)
+	return r.converge(ctx, request, options, WorkflowUpdate)
+}
+
+// converge is an update or an apply, under the deployment's lock.
+func (r *Runner) converge(ctx context.Context, request Request, options UpdateOptions, workflow string) (*Result, error) {
+	p, err := r.planUpdate(ctx, request, options, workflow)
 	if err == nil {
 		err = assemble(p.ID, p.forecasts).Refusal()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("update of %q did not begin, and nothing was changed:\n%w", request.DeploymentID, err)
+		return nil, fmt.Errorf("%s of %q did not begin, and nothing was changed:\n%w", workflow, request.DeploymentID, err)
 	}
 	if err := p.storeIntent(ctx); err != nil {
 		return nil, err
@@ -122,7 +127,7 @@ func (p *planner) prune(ctx context.Context) (*Result, error) {
 		err = refusals(slices.DeleteFunc(assemble(p.ID, p.forecasts).Changes, func(change Change) bool { return !change.Pruned }))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("update of %q has added and changed objects, but pruned nothing:\n%w", p.ID, err)
+		return nil, fmt.Errorf("%s of %q has added and changed objects, but pruned nothing:\n%w", p.workflow, p.ID, err)
 	}
 	// Holders of one object leave in turn, so that the last one knows that it deletes.
 	order, sharing := p.removalOrder(), map[*instance]bool{}

@@ -1,0 +1,62 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/cfy-kube/cfy-kube/internal/fault"
+	"github.com/cfy-kube/cfy-kube/internal/ordered"
+	"github.com/cfy-kube/cfy-kube/plugin/protocol"
+)
+
+// send makes one call. For a deployment of apply it supplies the stored files
+// and variables, and turns advice on properties into advice on flags.
+func (e *execution) send(ctx context.Context, client protocol.Client, subject *instance, method string, params protocol.Params) (*protocol.Reply, error) {
+	manifests := subject.home.Blueprint.Manifests
+	if manifests == nil {
+		return client.Call(ctx, method, params)
+	}
+	properties, err := ordered.DecodeMap(params.Node.Properties)
+	if err != nil {
+		return nil, err
+	}
+	files, _ := properties.Get("files").([]any)
+	for _, file := range files {
+		entry, _ := file.(*ordered.Map)
+		for name, value := range manifests.Variables.All() {
+			entry.Child("template_variables").Set(name, value)
+		}
+	}
+	if e.takeOwnership {
+		properties.Set("take_ownership", true)
+		properties.Set("use_if_exists", true)
+	}
+	if params.Node.Properties, err = ordered.Encode(properties); err != nil {
+		return nil, err
+	}
+	client.Callbacks.GetResource = manifests.Read
+	reply, err := client.Call(ctx, method, params)
+	if failure, answered := errors.AsType[*protocol.Error](err); answered {
+		failure.Message = inFlags(failure.Message)
+		if fault.Reason(failure.Data.Reason) == fault.InvalidTemplate {
+			failure.Message += "\nif these braces are meant for another program, pass --template-engine none, or put them between {% raw %} and {% endraw %}"
+		}
+	}
+	if err == nil {
+		for i, change := range reply.Result.Changes {
+			reply.Result.Changes[i].Refusal = inFlags(change.Refusal)
+		}
+	}
+	return reply, err
+}
+
+func inFlags(message string) string {
+	return strings.NewReplacer(
+		", and use_if_exists is false; choose another name, or allow its use", "; choose another name, or apply with --take-ownership",
+		"take_ownership does not take from another instance; remove it there, or share it by leaving take_ownership off",
+		"--take-ownership does not take from another deployment; remove it there first",
+		", and strict_variables is on; add it to template_variables or give it a default", "; give it with --var, --var-file or --secret",
+		"check its conditions and template_variables, or set allow_empty", "check its conditions and variables, or use uninstall to delete everything",
+	).Replace(message)
+}
