@@ -38,6 +38,7 @@ func (l *loader) follow(item *dsltype.Item, dir string) {
 	switch embedded := embeddedFor(reference); {
 	case embedded != "":
 		l.addEmbedded(embedded)
+		l.matchOldTypes(reference)
 	case strings.HasPrefix(reference, "plugin:"), strings.HasPrefix(reference, "blueprint:"):
 		l.refuseImport(item, "the import %q needs a Cloudify manager; only %s is built in", reference, packageName)
 	case strings.Contains(reference, "://"):
