@@ -9,7 +9,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cfy-kube/cfy-kube/internal/apply"
 	"github.com/cfy-kube/cfy-kube/internal/fault"
+	"github.com/cfy-kube/cfy-kube/internal/kube"
 	"github.com/cfy-kube/cfy-kube/internal/redact"
 	"github.com/cfy-kube/cfy-kube/internal/state"
 	"github.com/cfy-kube/cfy-kube/plugin/protocol"
@@ -48,11 +50,14 @@ type Call struct {
 	state        *state.State
 	lastProgress protocol.Progress
 	progressedAt time.Time
+	// standings holds each object's latest, and untold those that the host has yet to hear.
+	standings map[kube.ID]apply.Standing
+	untold    []protocol.ObjectProgress
 }
 
 // NewCall prepares a call. The operation checks the params.
 func NewCall(params protocol.Params, host Host) *Call {
-	return &Call{params: params, host: host}
+	return &Call{params: params, host: host, standings: map[kube.ID]apply.Standing{}}
 }
 
 // RuntimeProperties returns the whole state so far. It is safe at any time, from any goroutine.
@@ -97,19 +102,36 @@ func (r reporter) Warn(format string, args ...any) { r.warn(fmt.Sprintf(format, 
 // Counting thousands of objects one by one would flood the host.
 const progressInterval = 100 * time.Millisecond
 
-func (r reporter) Progress(phase string, done, total int, message string) {
+func (r reporter) Progress(phase string, done, total int, message string, objects ...apply.Standing) {
 	call := r.call
 	call.mutex.Lock()
+	for _, object := range objects {
+		call.note(object)
+	}
+	var news []protocol.ObjectProgress
 	last := call.lastProgress
 	mereCount := phase == last.Phase && done != last.Done && done < total
 	skip := mereCount && time.Since(call.progressedAt) < progressInterval && phase != phaseWait
 	if !skip {
 		call.lastProgress, call.progressedAt = protocol.Progress{Phase: phase, Done: done}, time.Now()
+		news, call.untold = call.untold, nil
 	}
 	call.mutex.Unlock()
 	if !skip {
-		call.host.Progress(protocol.Progress{Phase: phase, Done: done, Total: total, Message: call.Redact(message)})
+		call.host.Progress(protocol.Progress{Phase: phase, Done: done, Total: total, Message: call.Redact(message), Objects: news})
 	}
+}
+
+// note keeps an object's standing for the next notification, if it is new. The caller holds the mutex.
+func (c *Call) note(object apply.Standing) {
+	id := object.Ref.ID()
+	if last := c.standings[id]; last.State == object.State && last.Message == object.Message {
+		return
+	}
+	c.standings[id] = object
+	named := objectOf(object.Ref)
+	named.Namespace, named.Name = c.Redact(named.Namespace), c.Redact(named.Name)
+	c.untold = append(c.untold, protocol.ObjectProgress{Object: named, State: object.State, Message: c.Redact(object.Message)})
 }
 
 // checkpoint has the host store the state now, if it can.

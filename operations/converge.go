@@ -6,6 +6,7 @@ import (
 
 	"github.com/cfy-kube/cfy-kube/internal/apply"
 	"github.com/cfy-kube/cfy-kube/internal/ready"
+	"github.com/cfy-kube/cfy-kube/plugin/protocol"
 )
 
 const phaseWait = "wait"
@@ -69,7 +70,9 @@ func (r *run) awaitReadiness(ctx context.Context, targets []ready.Target) error 
 	}
 	options := r.waitOptions()
 	options.Until = r.until
-	options.Progress = func(done, total int, message string) { r.report.Progress(phaseWait, done, total, message) }
+	options.Progress = func(done int, statuses []ready.Status, message string) {
+		r.report.Progress(phaseWait, done, len(statuses), message, apply.StandingsOf(statuses, protocol.ObjectReady)...)
+	}
 	statuses, err := ready.Wait(ctx, r.client, targets, options)
 	for i, status := range statuses {
 		if status.Object != nil && status.Object != targets[i].Object {

@@ -79,7 +79,7 @@ func TestClientCallbacksRunInOrder(t *testing.T) {
 		reply, err := client.Call(t.Context(), "talk", params)
 		require.NoError(t, err)
 		require.Equal(t, string(content), reply.Message)
-		require.Equal(t, []string{"{info true true}", "{apply 1 2 }", newState, "a.yaml"}, seen)
+		require.Equal(t, []string{"{info true true}", "{apply 1 2  []}", newState, "a.yaml"}, seen)
 	}
 
 	checkpointErr = errors.New("disk full")

@@ -24,7 +24,9 @@ func (e *Engine) awaitGone(ctx context.Context, steps []*Step, gone func(*Step))
 	statuses, err := ready.WaitGone(ctx, e.Client, targets, ready.Options{
 		Until:       e.Until,
 		Concurrency: e.Concurrency,
-		Progress:    func(done, total int, message string) { e.Report.Progress("wait", done, total, message) },
+		Progress: func(done int, statuses []ready.Status, message string) {
+			e.Report.Progress("wait", done, len(statuses), message, StandingsOf(statuses, "deleted")...)
+		},
 	})
 	for i, status := range statuses {
 		if status.State == ready.Ready {

@@ -48,7 +48,7 @@ type Policy struct {
 type Reporter interface {
 	Info(format string, args ...any)
 	Warn(format string, args ...any)
-	Progress(phase string, done, total int, message string)
+	Progress(phase string, done, total int, message string, objects ...Standing)
 }
 
 // Item is one object that a definition or an inventory names.

@@ -39,7 +39,7 @@ func (e *Engine) Execute(ctx context.Context, steps []*Step, done func(*Step)) e
 				}
 				done(step)
 			}
-			e.Report.Progress("apply", int(count.Add(1)), len(steps), step.Ref.String())
+			e.Report.Progress("apply", int(count.Add(1)), len(steps), step.Ref.String(), Standing{Ref: step.Ref, State: "applied"})
 			return nil
 		})
 		if err != nil {

@@ -68,7 +68,7 @@ func (e *Engine) Remove(ctx context.Context, steps []*Step, released func(*Step)
 			e.Report.Info("deleted %s", step.Ref)
 		}
 		released(step)
-		e.Report.Progress("delete", int(count.Add(1)), len(steps), step.Ref.String())
+		e.Report.Progress("delete", int(count.Add(1)), len(steps), step.Ref.String(), step.afterRemoval())
 	}
 	for _, stage := range slices.Backward(inStages(steps)) {
 		err := inParallel(ctx, e.Concurrency, stage, func(step *Step) error {

@@ -73,6 +73,7 @@ func (a *app) runApply(ctx context.Context, given applyFlags) error {
 	if err := chooseTemplating(manifests, given.engine, request.Secrets); err != nil {
 		return err
 	}
+	offerSecretVariables(manifests, request)
 	if !given.dryRun {
 		result, err := host.Apply(ctx, request, options)
 		if err != nil {

@@ -100,8 +100,9 @@ func (a *app) root() *cobra.Command {
 	root.SetErr(a.Stderr)
 	a.flags.addShared(root)
 	root.AddCommand(a.install(), a.apply(), a.plan(), a.update(), a.status(), a.drift(), a.heal(), a.uninstall(),
-		a.execute(), a.outputs(), a.instances(), a.validate(), a.doctor(), a.version(), rpc())
+		a.execute(), a.outputs(), a.capabilities(), a.instances(), a.list(), a.validate(), a.graph(), a.report(), a.doctor(), a.version(), rpc())
 	root.AddCommand(a.completion())
+	a.flags.addLabels(root)
 	groupCommands(root)
 	a.addCompletions(root)
 	return root

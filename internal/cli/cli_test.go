@@ -90,11 +90,11 @@ func TestSecretsStayTextInEveryEncoding(t *testing.T) {
 		wide = append(wide, byte(unit), byte(unit>>8))
 	}
 	for _, content := range []string{clean, "\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), string(wide), "---\n---\n" + clean} {
-		secrets, err := readSecrets([]string{write(t, content), write(t, "")}, []string{"given=a=b,c"})
+		secrets, err := readSecrets(nil, []string{write(t, content), write(t, "")}, []string{"given=a=b,c"})
 		require.NoError(t, err)
 		require.Equal(t, map[string]string{
 			"pin": "0123", "version": "1.10", "answer": "no", "name": "café", "account": `{"key":"abc","port":1}`, "given": "a=b,c",
-		}, secrets)
+		}, secrets.named)
 	}
 }
 
@@ -102,7 +102,7 @@ func TestABadSecretsFileIsNamedButNotShown(t *testing.T) {
 	t.Parallel()
 	for _, content := range []string{"a=hunter22", "a: *hunter22", "a: #hunter22", "a: !hunter22", "a: &hunter22", "a: 'hunter22", "- hunter22", "a: b\n---\nc: hunter22"} {
 		path := write(t, content)
-		_, err := readSecrets([]string{path}, nil)
+		_, err := readSecrets(nil, []string{path}, nil)
 		require.ErrorContains(t, err, path, content)
 		require.NotContains(t, err.Error(), "hunter22")
 	}

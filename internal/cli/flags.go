@@ -11,12 +11,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cfy-kube/cfy-kube/internal/runner"
-	"github.com/cfy-kube/cfy-kube/internal/runner/store"
 )
 
 const unreachableTimeout = time.Minute
 
 type flags struct {
+	state stateFlags
+
 	stateDir, kubeconfig, context string
 	timeout                       time.Duration
 	json                          bool
@@ -24,6 +25,7 @@ type flags struct {
 	deployment                    string
 	inputs, secrets, secretsFiles []string
 	parallel                      int
+	labels                        []string
 	// deploymentOptional is set by a command that can do without -d.
 	deploymentOptional bool
 }
@@ -31,6 +33,7 @@ type flags struct {
 // addShared gives every command the flags that a script would pass to all of them.
 func (f *flags) addShared(root *cobra.Command) {
 	set := root.PersistentFlags()
+	f.state.add(root)
 	set.StringVar(&f.stateDir, "state-dir", ".cfy-kube", "`folder` that holds the deployments")
 	set.StringVar(&f.kubeconfig, "kubeconfig", "", "kubeconfig `file` for nodes that name no cluster; install remembers its path")
 	set.StringVar(&f.context, "context", "", "`name` of the kubeconfig's context; install remembers it")
@@ -41,9 +44,9 @@ func (f *flags) addShared(root *cobra.Command) {
 func (f *flags) addDeployment(command *cobra.Command) *cobra.Command {
 	set := command.Flags()
 	set.StringVarP(&f.deployment, "deployment", "d", "", "`id` of the deployment")
-	set.StringArrayVarP(&f.inputs, "inputs", "i", nil, "`NAME=VALUE`, or a YAML or JSON file of inputs; repeatable")
-	set.StringArrayVar(&f.secrets, "secret", nil, "`NAME=VALUE` for get_secret; repeatable, never stored")
-	set.StringArrayVar(&f.secretsFiles, "secrets-file", nil, "YAML or JSON `file` of secrets; repeatable")
+	set.StringArrayVarP(&f.inputs, "inputs", "i", nil, "`NAME=VALUE`, or a YAML, JSON or .env file of inputs; repeatable")
+	set.StringArrayVar(&f.secrets, "secret", nil, "`NAME=VALUE` for get_secret, or NAME to take $NAME; repeatable, never stored")
+	set.StringArrayVar(&f.secretsFiles, "secrets-file", nil, "YAML, JSON or .env `file` of secrets; repeatable")
 	return command
 }
 
@@ -74,15 +77,21 @@ func (a *app) prepare() (*runner.Runner, runner.Request, error) {
 	if err != nil {
 		return nil, request, err
 	}
+	keeper, err := a.openStore(request.Cluster)
+	if err != nil {
+		return nil, request, err
+	}
 	executable, err := a.Executable()
 	if err != nil {
 		return nil, request, fmt.Errorf("find this program, to start it as the plugin: %w", err)
 	}
+	reporter, watcher := a.progress()
 	return &runner.Runner{
-		Store:              store.Folder(a.flags.stateDir),
+		Store:              keeper,
 		Plugin:             []string{executable, "rpc"},
 		Env:                a.Env,
-		Reporter:           newLineReporter(a.Stderr, a.clean),
+		Reporter:           reporter,
+		Watcher:            watcher,
 		Parallel:           a.flags.parallel,
 		Timeout:            a.flags.timeout,
 		UnreachableTimeout: unreachableTimeout,
@@ -94,13 +103,21 @@ func (a *app) request() (request runner.Request, err error) {
 		return request, err
 	}
 	request.DeploymentID = a.flags.deployment
-	if request.Secrets, err = readSecrets(a.flags.secretsFiles, a.flags.secrets); err != nil {
+	secrets, err := readSecrets(a.taken, a.flags.secretsFiles, a.flags.secrets)
+	if err != nil {
 		return request, err
 	}
-	for _, value := range request.Secrets {
-		a.redactor.Add(secretTexts(value)...)
+	request.Secrets, request.SecretVariables = secrets.named, secrets.variables
+	for _, source := range []map[string]string{secrets.named, secrets.variables} {
+		for _, value := range source {
+			a.redactor.Add(secretTexts(value)...)
+		}
 	}
 	if request.Inputs, err = readInputs(a.flags.inputs); err != nil {
+		return request, err
+	}
+	request.Inputs = append(a.taken.inputs(), request.Inputs...)
+	if request.Labels, err = readLabels(a.flags.labels); err != nil {
 		return request, err
 	}
 	request.Cluster.Context = a.flags.context

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"strings"
 
@@ -28,49 +29,89 @@ func readInputs(arguments []string) ([]runner.Input, error) {
 			inputs = append(inputs, runner.Input{Name: name, Value: runner.Text(text)})
 			continue
 		}
-		values, err := readValues(argument, func(*yaml.Node) {})
+		values, dotenv, err := readAnyValues(argument, func(*yaml.Node) {})
 		if err != nil {
 			return nil, fmt.Errorf("-i: %w", err)
 		}
 		for name, value := range values.All() {
-			inputs = append(inputs, runner.Input{Name: name, Value: value})
+			if text, isText := value.(string); dotenv && isText {
+				name, value = strings.TrimPrefix(name, runner.InputPrefix), runner.Text(text)
+			}
+			inputs = append(inputs, runner.Input{Name: name, Value: value, Variable: dotenv})
 		}
 	}
 	return inputs, nil
 }
 
-// readSecrets reads the files, and then the pairs, which beat them. As in
-// Cloudify a secret is text; a map or list becomes JSON, for get_secret's paths.
-func readSecrets(files, pairs []string) (map[string]string, error) {
-	secrets := map[string]string{}
+// givenSecrets are Request.Secrets and Request.SecretVariables.
+type givenSecrets struct{ named, variables map[string]string }
+
+// readSecrets lays the files over the environment, and the --secret flags over both.
+func readSecrets(environment variables, files, flags []string) (givenSecrets, error) {
+	secrets := givenSecrets{named: map[string]string{}, variables: environment.under(runner.SecretPrefix)}
 	for _, path := range files {
-		values, err := readValues(path, keepText)
-		if err != nil {
-			return nil, fmt.Errorf("--secrets-file: %w", err)
-		}
-		for name, value := range values.All() {
-			if value == nil {
-				return nil, fmt.Errorf(`--secrets-file: %s: secret %q has no value; quote a value that starts with #, and write "" for an empty one`, path, name)
-			}
-			text, isText := value.(string)
-			if !isText {
-				encoded, err := ordered.Encode(value)
-				if err != nil {
-					return nil, fmt.Errorf("--secrets-file: %s: secret %q cannot be written as JSON", path, name)
-				}
-				text = string(encoded)
-			}
-			secrets[name] = text
+		if err := secrets.addFile(path); err != nil {
+			return secrets, fmt.Errorf("--secrets-file: %w", err)
 		}
 	}
-	for _, pair := range pairs {
-		name, value, isPair := strings.Cut(pair, "=")
-		if !isPair || name == "" {
-			return nil, usagef("--secret takes NAME=VALUE")
+	for i, flag := range flags {
+		name, value, isPair := strings.Cut(flag, "=")
+		if !isPair {
+			value = environment[name]
 		}
-		secrets[name] = value
+		if name == "" || !isPair && value == "" {
+			// What was typed may be the secret itself.
+			return secrets, usagef("--secret takes NAME=VALUE, or the NAME of an environment variable that has a value; number %d is neither", i+1)
+		}
+		if isPair {
+			secrets.named[name] = value
+		} else {
+			secrets.addVariables(map[string]string{name: value})
+		}
 	}
 	return secrets, nil
+}
+
+// addFile reads secrets as text, as Cloudify does. A map or list becomes JSON, for get_secret's paths.
+func (s givenSecrets) addFile(path string) error {
+	values, dotenv, err := readAnyValues(path, keepText)
+	if err != nil {
+		return err
+	}
+	texts := map[string]string{}
+	for name, value := range values.All() {
+		if value == nil {
+			return fmt.Errorf(`%s: secret %q has no value; quote a value that starts with #, and write "" for an empty one`, path, name)
+		}
+		text, isText := value.(string)
+		if !isText {
+			encoded, err := ordered.Encode(value)
+			if err != nil {
+				return fmt.Errorf("%s: secret %q cannot be written as JSON", path, name)
+			}
+			text = string(encoded)
+		}
+		texts[name] = text
+	}
+	if dotenv {
+		s.addVariables(texts)
+	} else {
+		maps.Copy(s.named, texts)
+	}
+	return nil
+}
+
+// addVariables replaces the earlier secrets that the variables fit, however those were spelled.
+func (s givenSecrets) addVariables(values map[string]string) {
+	added, spellings := map[string]string{}, map[string]bool{}
+	for name, value := range values {
+		name = strings.TrimPrefix(name, runner.SecretPrefix)
+		added[name], spellings[runner.VariableName(name)] = value, true
+	}
+	for _, earlier := range []map[string]string{s.named, s.variables} {
+		maps.DeleteFunc(earlier, func(name, _ string) bool { return spellings[runner.VariableName(name)] })
+	}
+	maps.Copy(s.variables, added)
 }
 
 // keepText quotes a map's plain values, so that 0123, 1.10 and no stay as written.
@@ -82,12 +123,27 @@ func keepText(document *yaml.Node) {
 	}
 }
 
-// readValues reads a file that holds one map, after adjust has seen its node.
+// readValues reads a .env file, or a file that holds one map, after adjust has seen its node.
 func readValues(path string, adjust func(document *yaml.Node)) (*ordered.Map, error) {
+	values, _, err := readAnyValues(path, adjust)
+	return values, err
+}
+
+func readAnyValues(path string, adjust func(document *yaml.Node)) (values *ordered.Map, dotenv bool, err error) {
 	data, err := readFile(path)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
+	// The YAML reader reports a text that cannot be decoded.
+	if text, err := yamltext.Text(data); err == nil && isDotenv(path, string(text)) {
+		values, err = parseDotenv(path, string(text))
+		return values, true, err
+	}
+	values, err = parseMap(path, data, adjust)
+	return values, false, err
+}
+
+func parseMap(path string, data []byte, adjust func(document *yaml.Node)) (*ordered.Map, error) {
 	documents, err := yamltext.Documents(path, data)
 	if err != nil || len(documents) == 0 {
 		return nil, err

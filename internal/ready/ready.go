@@ -68,7 +68,7 @@ type Options struct {
 	// Concurrency bounds the reads in flight; 0 picks a default.
 	Concurrency int
 	// Progress is called on the caller's goroutine whenever what is awaited changes.
-	Progress func(done, total int, message string)
+	Progress func(done int, statuses []Status, message string)
 }
 
 // Wait returns when all targets are Ready, one is Failed or Missing, or Until

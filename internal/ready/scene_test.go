@@ -134,7 +134,7 @@ func (s *scene) start(wait waitFunc, targets ...Target) *running {
 		defer close(r.progress)
 		r.statuses, r.err = wait(s.t.Context(), s.client, targets, Options{
 			Until: time.Now().Add(2 * time.Minute), IngressAddress: true,
-			Progress: func(_, _ int, message string) { r.progress <- message },
+			Progress: func(_ int, _ []Status, message string) { r.progress <- message },
 		})
 	}()
 	return r

@@ -129,7 +129,7 @@ func (w *waiter) follow(ctx context.Context) (err error) {
 		done, over := tally(statuses)
 		if summary := Summary(statuses); w.options.Progress != nil && (done != reportedDone || summary != reported) {
 			reportedDone, reported = done, summary
-			w.options.Progress(done, len(statuses), summary)
+			w.options.Progress(done, statuses, summary)
 		}
 		if over {
 			return nil

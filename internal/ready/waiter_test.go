@@ -144,7 +144,7 @@ func TestOneFailureOrACancelEndsTheWait(t *testing.T) {
 
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	options.Progress = func(int, int, string) { cancel() }
+	options.Progress = func(int, []Status, string) { cancel() }
 	statuses, err = Wait(ctx, s.client, []Target{gate}, options)
 	require.ErrorIs(t, err, context.Canceled)
 	require.Same(t, gate.Object, statuses[0].Object)

@@ -3,7 +3,6 @@ package runner
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,9 +19,12 @@ type deployment struct {
 	store store.Store
 	// resolved holds the inputs with their defaults.
 	resolved  *ordered.Map
-	secrets   map[string]string
+	secrets   secrets
 	instances []*instance
 	byNode    map[string][]*instance
+	// places holds, by id, where each of the blueprint's instances stands.
+	places     map[string]blueprint.Place
+	neighbours neighbours
 	// strays are the saved instances for which the blueprint has no place.
 	strays []store.Instance
 	// former holds a view of each of Former.
@@ -49,47 +51,16 @@ type memory struct {
 }
 
 func newDeployment(keeper store.Store, record *store.Deployment, saved []store.Instance, request Request) (*deployment, error) {
-	d := &deployment{Deployment: record, store: keeper, secrets: request.Secrets, byNode: map[string][]*instance{}}
+	d := &deployment{Deployment: record, store: keeper, secrets: secretsOf(request), byNode: map[string][]*instance{}, places: map[string]blueprint.Place{}}
 	if given := request.Cluster.Kubeconfig; given != "" && given != d.Cluster.Kubeconfig {
 		d.Cluster = store.Cluster{Kubeconfig: given} // The stored context belongs to the other file.
 	}
 	d.Cluster.Context = cmp.Or(request.Cluster.Context, d.Cluster.Context)
 
-	byID := map[string]*instance{}
-	for _, node := range d.Blueprint.Nodes {
-		for index := range node.Instances {
-			id := instanceID(d.ID, node.ID, index)
-			fresh := &instance{id: id, node: node, position: len(d.instances), home: d, memory: &memory{record: store.Instance{
-				ID: id, NodeID: node.ID, Index: index, State: store.Uninitialized, RuntimeProperties: json.RawMessage("{}"),
-			}}}
-			if byID[id] != nil {
-				return nil, fmt.Errorf("two instances get the id %q; rename the node or the deployment", id)
-			}
-			byID[id] = fresh
-			d.instances = append(d.instances, fresh)
-			d.byNode[node.ID] = append(d.byNode[node.ID], fresh)
-		}
-	}
-	for _, record := range saved {
-		if known := byID[record.ID]; known == nil {
-			d.strays = append(d.strays, record)
-		} else if err := known.set(record); err != nil {
-			return nil, err
-		}
+	if err := d.layOut(saved); err != nil {
+		return nil, err
 	}
 	return d, d.attachFormer(saved, request)
-}
-
-// instanceID must never change: objects are marked with a hash of it, and that
-// is how a deployment whose state was lost finds them again.
-func instanceID(deploymentID, nodeID string, index int) string {
-	const alphabet = "abcdefghijklmnopqrstuvwxyz0123456789"
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s\x00%s\x00%d", deploymentID, nodeID, index))
-	suffix := sum[:6]
-	for i, value := range suffix {
-		suffix[i] = alphabet[int(value)%len(alphabet)]
-	}
-	return nodeID + "_" + string(suffix)
 }
 
 // resolveInputs lays given over the stored inputs. Even when it fails,
@@ -102,7 +73,8 @@ func (d *deployment) resolveInputs(given []Input) error {
 		}
 		known.Set(declared.Name, declared.Default)
 	}
-	var problems []error
+	given, unmatched := d.matchInputs(given)
+	problems := []error{unmatched}
 	for _, input := range given {
 		value := input.Value
 		if text, typed := value.(Text); typed {
@@ -119,7 +91,7 @@ func (d *deployment) resolveInputs(given []Input) error {
 		for name, value := range merged.All() {
 			known.Set(name, value)
 		}
-		resolved = known
+		resolved, err = known, errors.Join(err, d.missingInputs(merged))
 	}
 	d.Inputs, d.resolved = merged, resolved
 	return errors.Join(append(problems, err)...)
@@ -133,7 +105,7 @@ func (d *deployment) dependencies() graph {
 			continue
 		}
 		for _, relationship := range source.node.Relationships {
-			for _, target := range d.byNode[relationship.Target] {
+			for _, target := range d.targets(source, relationship) {
 				order[i] = append(order[i], target.position)
 			}
 		}
@@ -151,7 +123,8 @@ func (d *deployment) saveState(ctx context.Context, target *instance, state stor
 func (d *deployment) saveProperties(ctx context.Context, target *instance, properties json.RawMessage) error {
 	record := target.snapshot()
 	if len(properties) == 0 || string(properties) == "null" || string(properties) == string(record.RuntimeProperties) {
-		return nil
+		// Even a checkpoint with nothing new lets the plugin write.
+		return store.Confirm(context.WithoutCancel(ctx), d.store, d.ID)
 	}
 	record.RuntimeProperties = properties
 	return d.save(ctx, target, record)

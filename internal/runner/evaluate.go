@@ -2,34 +2,42 @@ package runner
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/cfy-kube/cfy-kube/internal/blueprint"
 	"github.com/cfy-kube/cfy-kube/internal/ordered"
 	"github.com/cfy-kube/cfy-kube/plugin/protocol"
 )
 
+// maxUnmet bounds the unreadable labels and capabilities that one error lists.
+const maxUnmet = 20
+
 // scope is what the functions of self see. Outputs have no self.
 func (d *deployment) scope(self *instance) blueprint.Scope {
 	scope := blueprint.Scope{
 		Inputs:       d.resolved,
 		DeploymentID: d.ID,
-		Secret: func(name string) (string, bool) {
-			value, given := d.secrets[name]
-			return value, given
+		Secret:       d.secrets.lookup,
+		Labels:       d.Labels,
+		Capability: func(deploymentID, name string) (any, error) {
+			read := d.capability(deploymentID, name)
+			return read.value, read.err
 		},
+		SecretCapability: func(deploymentID, name string) bool { return d.capability(deploymentID, name).secret },
 		Instances: func(nodeID string) []blueprint.Instance {
 			var all []blueprint.Instance
 			for _, instance := range d.byNode[nodeID] {
-				all = append(all, instance.attributes())
+				seen := instance.attributes()
+				seen.Place = d.places[instance.id]
+				all = append(all, seen)
 			}
 			return all
 		},
 	}
 	if self != nil {
-		scope.Self, scope.SelfInstance = self.node.ID, self.id
+		scope.Self, scope.SelfInstance, scope.SelfPlace = self.node.ID, self.id, d.places[self.id]
 	}
 	return scope
 }
@@ -48,8 +56,8 @@ func (d *deployment) evaluate(self *instance, values *ordered.Map, needed func(k
 	return evaluated, nil
 }
 
-func (d *deployment) describe(subject *instance, needed func(key string) bool) (protocol.Target, error) {
-	properties, err := d.evaluate(subject, subject.node.Properties, needed)
+func (d *deployment) describe(subject *instance, written *ordered.Map, needed func(key string) bool) (protocol.Target, error) {
+	properties, err := d.evaluate(subject, written, needed)
 	if err != nil {
 		return protocol.Target{}, err
 	}
@@ -63,14 +71,14 @@ func (d *deployment) describe(subject *instance, needed func(key string) bool) (
 
 // params evaluates all that one call needs, on the state as it is now.
 func (d *deployment) params(subject *instance, operation step) (protocol.Params, error) {
-	self, err := d.describe(subject, operation.needs)
+	self, err := d.describe(subject, d.within(operation, subject.node.Properties), operation.needs)
 	if err != nil {
 		return protocol.Params{}, err
 	}
 	params := protocol.Params{DeploymentID: d.ID, BlueprintDir: d.Blueprint.Dir, Node: self.Node, Instance: self.Instance}
 	for _, relationship := range subject.node.Relationships {
-		for _, other := range d.byNode[relationship.Target] {
-			target, err := d.describe(other, connects)
+		for _, other := range d.targets(subject, relationship) {
+			target, err := d.describe(other, other.node.Properties, connects)
 			if err != nil {
 				return protocol.Params{}, err
 			}
@@ -83,7 +91,7 @@ func (d *deployment) params(subject *instance, operation step) (protocol.Params,
 }
 
 func (d *deployment) operationInputs(subject *instance, operation step) (json.RawMessage, error) {
-	inputs, err := d.evaluate(subject, operation.Inputs, operation.needs)
+	inputs, err := d.evaluate(subject, d.within(operation, operation.Inputs), operation.needs)
 	if err != nil {
 		return nil, err
 	}
@@ -104,51 +112,68 @@ func (d *deployment) neededValues(node *blueprint.Node, steps []step) []any {
 		}
 	}
 	for _, operation := range steps {
-		collect(node.Properties, operation.needs)
-		collect(operation.Inputs, operation.needs)
+		collect(d.within(operation, node.Properties), operation.needs)
+		collect(d.within(operation, operation.Inputs), operation.needs)
 		for _, relationship := range node.Relationships {
-			for _, target := range d.byNode[relationship.Target] {
-				collect(target.node.Properties, connects)
+			if targets := d.byNode[relationship.Target]; len(targets) > 0 {
+				collect(targets[0].node.Properties, connects)
 			}
 		}
 	}
 	return values
 }
 
-// requireSecrets names every secret that values need and that was not given.
+// requireSecrets names every secret that values need and that was not given,
+// and every label and capability that cannot be read.
 func (d *deployment) requireSecrets(values []any) error {
 	var names []string
+	var problems []error
+	told := map[string]bool{}
 	for _, value := range values { // One by one, since an evaluation's size is limited.
-		names = append(names, d.Blueprint.Secrets(value, d.resolved)...)
+		secrets, unmet := d.Blueprint.Needs(value, d.scope(nil))
+		names = append(names, secrets...)
+		for _, problem := range unmet {
+			if !told[problem.Error()] && len(problems) < maxUnmet {
+				told[problem.Error()], problems = true, append(problems, problem)
+			}
+		}
 	}
-	slices.Sort(names)
-	missing := slices.DeleteFunc(slices.Compact(names), func(name string) bool {
-		_, given := d.secrets[name]
-		return given
-	})
-	if len(missing) == 0 {
-		return nil
+	if missing := d.secrets.missing(names); len(missing) > 0 {
+		problems = append(problems, missingSecrets(missing))
 	}
-	return fmt.Errorf("missing secrets: %s; secrets are never stored, so give them with --secret NAME=VALUE or --secrets-file FILE",
-		strings.Join(missing, ", "))
+	return errors.Join(problems...)
 }
 
-func (d *deployment) outputValues() []any {
+// missing returns, sorted, those of names that were not given.
+func (s secrets) missing(names []string) []string {
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(names))), func(name string) bool {
+		_, given := s.lookup(name)
+		return given
+	})
+}
+
+func (d *deployment) outputValues() []any { return valuesOf(d.Blueprint.Outputs) }
+
+func valuesOf(outputs []blueprint.Output) []any {
 	var values []any
-	for _, output := range d.Blueprint.Outputs {
+	for _, output := range outputs {
 		values = append(values, output.Value)
 	}
 	return values
 }
 
 func (d *deployment) outputs() (*ordered.Map, error) {
-	outputs := ordered.NewMap()
-	for _, output := range d.Blueprint.Outputs {
+	return d.evaluateAll("output", d.Blueprint.Outputs)
+}
+
+func (d *deployment) evaluateAll(kind string, outputs []blueprint.Output) (*ordered.Map, error) {
+	values := ordered.NewMap()
+	for _, output := range outputs {
 		value, err := d.Blueprint.Evaluate(output.Value, d.scope(nil))
 		if err != nil {
-			return nil, fmt.Errorf("output %q: %w", output.Name, err)
+			return nil, fmt.Errorf("%s %q: %w", kind, output.Name, err)
 		}
-		outputs.Set(output.Name, value)
+		values.Set(output.Name, value)
 	}
-	return outputs, nil
+	return values, nil
 }

@@ -25,6 +25,8 @@ type execution struct {
 	slots    *semaphore.Weighted
 	// changes has an entry for each instance, so that tasks share none.
 	changes [][]Change
+	// recorder is set by keepJournal.
+	recorder *recorder
 	// takeOwnership is the flag of apply.
 	takeOwnership bool
 }
@@ -129,5 +131,6 @@ func (e *execution) transition(ctx context.Context, subject *instance, during st
 }
 
 func (e *execution) report(subject *instance, kind EventKind, message string) {
+	e.recorder.event(subject, kind, message)
 	e.runner.Reporter.Report(Event{Kind: kind, NodeID: subject.node.ID, InstanceID: subject.id, Message: message})
 }

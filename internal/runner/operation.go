@@ -34,7 +34,10 @@ func (n *notYet) Error() string { return n.message }
 // perform runs one operation until it is done, has failed for good, or is out of time.
 func (e *execution) perform(ctx context.Context, subject *instance, operation step) error {
 	e.report(subject, EventBegan, operation.name)
-	if err := e.retry(ctx, subject, operation); err != nil {
+	start := time.Now()
+	err := e.retry(ctx, subject, operation)
+	e.recorder.operation(subject, operation.name, start, err)
+	if err != nil {
 		return fmt.Errorf("%s: %w", operation.name, err)
 	}
 	return nil

@@ -10,8 +10,8 @@ import (
 // to d the instances that only they have.
 func (d *deployment) attachFormer(saved []store.Instance, request Request) error {
 	for _, revision := range d.Former {
-		record := &store.Deployment{ID: d.ID, Blueprint: revision.Blueprint, Inputs: revision.Inputs, Cluster: revision.Cluster}
-		view, err := newDeployment(d.store, record, saved, Request{Secrets: request.Secrets})
+		record := &store.Deployment{ID: d.ID, Blueprint: revision.Blueprint, Inputs: revision.Inputs, Cluster: revision.Cluster, Labels: revision.Labels}
+		view, err := newDeployment(d.store, record, saved, Request{Secrets: request.Secrets, SecretVariables: request.SecretVariables})
 		if err != nil {
 			return err
 		}
@@ -90,7 +90,7 @@ func revisions(record *store.Deployment, saved []store.Instance) []store.Revisio
 	for _, instance := range saved {
 		unclaimed[instance.ID] = installed(instance)
 	}
-	last := store.Revision{Blueprint: record.Blueprint, Inputs: record.Inputs, Cluster: record.Cluster}
+	last := store.Revision{Blueprint: record.Blueprint, Inputs: record.Inputs, Cluster: record.Cluster, Labels: record.Labels}
 	for _, instance := range saved {
 		last.Instances = append(last.Instances, instance.ID)
 	}

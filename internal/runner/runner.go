@@ -4,6 +4,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"os"
 	"time"
 
@@ -31,6 +32,8 @@ type Runner struct {
 	// Plugin is the command that starts the plugin, and Env its environment.
 	Plugin, Env []string
 	Reporter    Reporter
+	// Watcher may be nil.
+	Watcher Watcher
 	// Parallel bounds the operations that run at once.
 	Parallel int
 	// Timeout bounds a whole workflow.
@@ -45,6 +48,10 @@ type Request struct {
 	// Inputs beat the stored ones, and later ones beat earlier ones.
 	Inputs  []Input
 	Secrets map[string]string
+	// SecretVariables give way to Secrets, and fit every name with the same VariableName.
+	SecretVariables map[string]string
+	// Labels replace, key by key, those that were given before.
+	Labels  map[string][]string
 	Cluster store.Cluster
 }
 
@@ -53,6 +60,10 @@ type Input struct {
 	Name string
 	// Value is ordered data, or Text.
 	Value any
+	// Variable says that Name fits the input with the same VariableName.
+	Variable bool
+	// Ambient marks a variable that may be meant for another blueprint.
+	Ambient bool
 }
 
 // Text is an input as typed on a command line. It takes the input's declared type.
@@ -126,7 +137,7 @@ func (r *Runner) open(ctx context.Context, request Request) (*deployment, error)
 // openLocked reads a stored deployment for a workflow that changes it.
 func (r *Runner) openLocked(ctx context.Context, request Request, workflow string) (d *deployment, unlock func(), err error) {
 	// Look before locking, so that a mistyped id or folder leaves no files behind.
-	if _, _, err = r.Store.Load(ctx, request.DeploymentID); err != nil {
+	if _, _, err = r.Store.Load(ctx, request.DeploymentID); err != nil && !errors.Is(err, store.ErrLeftovers) {
 		return nil, nil, err
 	}
 	if unlock, err = r.lock(ctx, request.DeploymentID, workflow); err != nil {

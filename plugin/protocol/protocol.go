@@ -115,7 +115,29 @@ type Progress struct {
 	Done    int    `json:"done"`
 	Total   int    `json:"total"`
 	Message string `json:"message"`
+	// Objects holds those whose state or message has changed since the last notification.
+	Objects []ObjectProgress `json:"objects,omitempty"`
 }
+
+// ObjectProgress says how far one object has come.
+type ObjectProgress struct {
+	Object
+	State   string `json:"state"`
+	Message string `json:"message,omitempty"`
+}
+
+// PhaseWait is the phase of a Progress that waits. The others count what has been written.
+const PhaseWait = "wait"
+
+// States of an ObjectProgress.
+const (
+	ObjectApplied = "applied"
+	ObjectWaiting = "waiting"
+	ObjectReady   = "ready"
+	ObjectFailed  = "failed"
+	ObjectDeleted = "deleted"
+	ObjectKept    = "kept"
+)
 
 // Checkpoint asks the host to store runtime properties before it answers.
 type Checkpoint struct {
