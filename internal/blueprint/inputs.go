@@ -35,6 +35,11 @@ func (l *loader) readInputs() {
 		if input.HasDefault = input.Default != nil; input.HasDefault {
 			l.expressions = append(l.expressions, expression{item: item.Get("default").With(input.Default), self: anyNode})
 		}
+		if input.HasDefault && !holdsFunction(input.Default) {
+			for _, broken := range input.brokenConstraints(input.Default, func(argument any) any { return argument }) {
+				l.warnings.Add(item.Get("default"), "the default cannot be used: %s", broken)
+			}
+		}
 		l.blueprint.Inputs = append(l.blueprint.Inputs, input)
 	}
 }
@@ -42,8 +47,11 @@ func (l *loader) readInputs() {
 func (l *loader) readInputType(input *dsltype.Item, key string) string {
 	name := l.problems.Text(input, key)
 	if name != "" && !l.types.Knows(name) {
-		l.problems.Add(input.Get(key), "%s", l.types.Unknown(dsltype.DataTypes, name))
+		l.types.ReportUnknown(dsltype.DataTypes, name, input.Get(key), "", &l.problems)
 		return ""
+	}
+	if dsltype.NamesManagerObject(name) {
+		l.warnings.Add(input.Get(key), "only a Cloudify manager checks that a value of the type %s names one; here it is plain text", name)
 	}
 	l.keepDataType(name)
 	return name

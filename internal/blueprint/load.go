@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/cfy-kube/cfy-kube/internal/dsltype"
+	"github.com/cfy-kube/cfy-kube/internal/ordered"
 )
 
 const (
@@ -38,7 +39,7 @@ func read(ctx context.Context, path string) (*loader, error) {
 	if err != nil {
 		return nil, fmt.Errorf("find the blueprint: %w", err)
 	}
-	data, err := readFile(os.Stat, os.Open, path)
+	data, err := readFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("read the blueprint: %w", err)
 	}
@@ -49,13 +50,15 @@ func read(ctx context.Context, path string) (*loader, error) {
 		texts:     map[string][]byte{},
 		sections:  map[string]*section{},
 	}
-	l.imported[l.blueprint.File] = true
+	l.imported[realPath(absolute)] = true
 	if main := l.parse(path, data); main != nil && l.readVersion(main) {
 		l.blueprint.Description = l.problems.Text(main, "description")
-		l.add(main, ".")
+		l.add(main, origin{})
+		l.followImports(ctx)
 		// With a file missing, most of what follows would be noise.
 		if !l.incomplete {
 			l.build(main)
+			l.excuseNamespaces()
 		}
 	}
 	return l, ctx.Err()
@@ -64,9 +67,14 @@ func read(ctx context.Context, path string) (*loader, error) {
 type loader struct {
 	blueprint *Blueprint
 	// shownDir is the blueprint's folder as the user named it.
-	shownDir   string
-	imported   map[string]bool
-	incomplete bool
+	shownDir     string
+	imported     map[string]bool
+	importedSize int
+	pending      []pendingImport
+	// incomplete says that a file could not be read; partial, that one was refused.
+	incomplete, partial bool
+	// namespaces are those of the imports that were refused.
+	namespaces []string
 	// texts holds the files by the names that problems give them.
 	texts    map[string][]byte
 	sections map[string]*section
@@ -108,14 +116,14 @@ func (l *loader) readVersion(main *dsltype.Item) bool {
 	return true
 }
 
-// add merges a file's sections, then those of its imports. dir is the file's
-// folder inside the blueprint's.
-func (l *loader) add(file *dsltype.Item, dir string) {
+// add merges a file's sections, and queues its imports.
+func (l *loader) add(file *dsltype.Item, at origin) {
 	merged := []string{"inputs", "data_types", "node_types", "relationships", "node_templates", "outputs", "capabilities", "plugins", "workflows"}
-	refused := []string{"groups", "policies", "policy_types", "policy_triggers", "upload_resources"}
+	refused := []string{"policy_types", "policy_triggers", "upload_resources"}
 	// These only describe a deployment to a manager's users.
-	descriptive := []string{"description", "metadata", "labels", "blueprint_labels", "resource_tags", "deployment_settings"}
-	l.problems.Map(file, "the file", slices.Concat(merged, refused, descriptive, []string{versionKey, "imports", "dsl_definitions"})...)
+	descriptive := []string{"description", "metadata", "blueprint_labels", "resource_tags"}
+	apart := []string{"groups", "policies", "labels", "deployment_settings"}
+	l.problems.Map(file, "the file", slices.Concat(merged, refused, descriptive, apart, []string{versionKey, "imports", "dsl_definitions"})...)
 	for _, name := range refused {
 		if file.Get(name).Map().Len()+len(file.Get(name).Elements()) > 0 {
 			l.problems.Refuse(file.Get(name), "the section %q is not supported without a Cloudify manager", name)
@@ -127,8 +135,10 @@ func (l *loader) add(file *dsltype.Item, dir string) {
 			l.declare(name, key, item)
 		}
 	}
+	l.addGroups(file)
+	l.addLabels(file)
 	for _, item := range l.problems.List(file.Get("imports"), "imports") {
-		l.follow(item, dir)
+		l.pending = append(l.pending, pendingImport{item: item, from: at})
 	}
 }
 
@@ -137,6 +147,11 @@ func (l *loader) declare(sectionName, name string, item *dsltype.Item) {
 	switch earlier := into.items[name]; {
 	case earlier == nil:
 		into.names = append(into.names, name)
+	case sectionName == "workflows":
+		// As in Cloudify, the first stays.
+		return
+	case sectionName == "node_templates" && (onlyRelates(earlier) || onlyRelates(item)):
+		item = joinTemplates(earlier, item)
 	case strings.HasPrefix(name, "cloudify."):
 		// As in Cloudify, the import wins, even over the blueprint itself.
 		l.warnings.Add(earlier, "this declaration of %s has no effect: the one in %s replaces it", name, item.File())
@@ -147,6 +162,27 @@ func (l *loader) declare(sectionName, name string, item *dsltype.Item) {
 	into.items[name] = item
 }
 
+// onlyRelates reports a template that adds relationships to another file's of the same name.
+func onlyRelates(template *dsltype.Item) bool {
+	_, relates := template.Map().Get("relationships").([]any)
+	return relates && template.Map().Len() == 1
+}
+
+func joinTemplates(earlier, later *dsltype.Item) *dsltype.Item {
+	whole := earlier
+	if onlyRelates(earlier) {
+		whole = later
+	}
+	joined, isMap := ordered.Clone(whole.Value).(*ordered.Map)
+	first, _ := earlier.Map().Get("relationships").([]any)
+	second, _ := later.Map().Get("relationships").([]any)
+	if _, isList := joined.Get("relationships").([]any); !isMap || !isList && joined.Get("relationships") != nil {
+		return whole
+	}
+	joined.Set("relationships", slices.Concat(first, second))
+	return whole.With(joined)
+}
+
 func (l *loader) build(main *dsltype.Item) {
 	var declarations []dsltype.Declaration
 	for _, kind := range dsltype.Kinds() {
@@ -154,12 +190,17 @@ func (l *loader) build(main *dsltype.Item) {
 			declarations = append(declarations, dsltype.Declaration{Kind: kind, Name: name, Item: item})
 		}
 	}
-	l.types = dsltype.NewSet(declarations, &l.problems)
-	if len(l.section("node_templates").names) == 0 {
+	newSet := dsltype.NewSet
+	if l.partial {
+		newSet = dsltype.NewPartialSet
+	}
+	l.types = newSet(declarations, &l.problems)
+	if len(l.section("node_templates").names) == 0 && len(l.namespaces) == 0 {
 		l.problems.Add(main.Get("node_templates"), "the blueprint has no node_templates")
 	}
 	l.readInputs()
 	l.readNodes()
+	l.refuseManagerTypes()
 	l.blueprint.Outputs = l.readOutputs("outputs")
 	l.blueprint.Capabilities = l.readOutputs("capabilities")
 	l.checkWorkflows()

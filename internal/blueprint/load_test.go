@@ -2,8 +2,6 @@ package blueprint
 
 import (
 	"encoding/json"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -25,13 +23,7 @@ const (
 // load writes a blueprint, and more files as pairs of name and text.
 func load(t *testing.T, text string, more ...string) (*Blueprint, error) {
 	t.Helper()
-	dir := t.TempDir()
-	for files := append([]string{"blueprint.yaml", text}, more...); len(files) > 0; files = files[2:] {
-		path := filepath.Join(dir, files[0])
-		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
-		require.NoError(t, os.WriteFile(path, []byte(files[1]), 0o600))
-	}
-	return Load(t.Context(), dir)
+	return Load(t.Context(), writeBlueprint(t, text, more...))
 }
 
 // forms returns testdata/forms.yaml as a runner has it: stored and read back.
@@ -126,11 +118,10 @@ func TestLoadRefuses(t *testing.T) {
 		{header + rootNode + "---\na: b", ":5: a blueprint file holds one YAML document"},
 		{header, "no node_templates"},
 		{header + rootNode + "output: {}", `:4: the file has the unknown key "output"; did you mean "outputs"?`},
-		{header + rootNode + "groups: {g: {members: [a]}}", `"groups" is not supported`},
+		{header + rootNode + "policy_types: {p: {source: x}}", `"policy_types" is not supported`},
 		{header + rootNode + "workflows: {install: x.y}", "own install workflow"},
 		{version + "imports: ['plugin:cloudify-aws-plugin']", "cloudify-aws-plugin\" needs a Cloudify manager"},
-		{version + "imports: ['http://127.0.0.1:1/x.yaml']", "an import by URL"},
-		{version + "imports: [../x.yaml]", "leaves the blueprint's folder"},
+		{version + "imports: [/x.yaml]", "must be a relative path"},
 		{version + "imports: [x.yaml]", "does not exist"},
 		{header + "node_templates: {a: {type: cloudify.nodes.Compute}}", "needs a Cloudify manager"},
 		{header + "node_templates: {a: 3}", "must be a map"},
@@ -139,7 +130,7 @@ func TestLoadRefuses(t *testing.T) {
 		{header + rootNode + "inputs: {i: {type: integer, default: x}}", `"i" must be an integer`},
 		{header + rootNode + "inputs: {i: {constraints: [{near: 3}]}}", `"near" is not supported`},
 		{header + rootNode + "outputs: {o: {value: {get_property: [SELF, x]}}}", "SELF has a meaning only in a node"},
-		{header + rootNode + "outputs: {o: {value: {get_capability: [d, c]}}}", "get_capability is not supported"},
+		{header + rootNode + "outputs: {o: {value: {get_group_capability: [d, c]}}}", "get_group_capability needs a Cloudify manager"},
 		{header + "node_templates: {a: {type: cloudify.kubernetes.resources.MultipleFileDefinedResources}}", `"files" is required`},
 		{header + podNode + "    relationships: [{type: cloudify.relationships.depends_on, target: a}]", "cycle: a -> a"},
 		{header + podNode + "    properties: {definition: {get_property: [a, definition]}}", "functions form a cycle"},

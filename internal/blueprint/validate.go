@@ -19,6 +19,10 @@ type Findings struct {
 // says that the check could not be made.
 func Validate(ctx context.Context, path string) (*Findings, error) {
 	l, err := read(ctx, path)
+	if err == nil {
+		l.checkResources(ctx)
+		err = ctx.Err()
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -11,8 +11,14 @@ import (
 const maxFields = 100_000
 
 func primitives() []string {
+	return append([]string{"string", "integer", "float", "boolean", "list", "dict", "regex", "textarea"}, managerObjects()...)
+}
+
+// NamesManagerObject reports a type whose values name something that a manager stores.
+func NamesManagerObject(typeName string) bool { return slices.Contains(managerObjects(), typeName) }
+
+func managerObjects() []string {
 	return []string{
-		"string", "integer", "float", "boolean", "list", "dict", "regex", "textarea",
 		"deployment_id", "blueprint_id", "node_id", "node_type", "node_instance",
 		"capability_value", "scaling_group", "secret_key", "operation_name",
 	}
@@ -111,7 +117,7 @@ func (c *checker) fields(given *Item, of *Type, base *ordered.Map, prefix string
 		return result
 	}
 	for _, key := range given.Map().Keys() {
-		if of.Property(key) == nil {
+		if of.Property(key) == nil && !of.Open {
 			c.problems.Add(given.Get(key), "%s %q is not declared by %s%s", c.subject, prefix+key, of.Name, Suggest(key, of.propertyNames()))
 		}
 	}

@@ -14,6 +14,12 @@ var builtinYAML string
 // BuiltinYAML returns the file that stands in for Cloudify's types.yaml.
 func BuiltinYAML() []byte { return []byte(builtinYAML) }
 
+//go:embed more_types.yaml
+var moreTypesYAML string
+
+// MoreTypesYAML returns the types of Cloudify's that only blueprints use.
+func MoreTypesYAML() []byte { return []byte(moreTypesYAML) }
+
 var plugin = sync.OnceValues(readPlugin)
 
 // Plugin returns the types of the embedded plugin.yaml, with the built-in ones.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+	"gopkg.in/yaml.v3"
 
 	"github.com/cfy-kube/cfy-kube/internal/ordered"
 )
@@ -73,6 +74,11 @@ func (p Problems) Full() bool { return len(p) >= maxProblems }
 // Add records a problem at an item's place, once.
 func (p *Problems) Add(at *Item, format string, args ...any) {
 	p.add(at, false, fmt.Sprintf(format, args...))
+}
+
+// AddAt is Add for a file that is not read into items.
+func (p *Problems) AddAt(file string, line int, message string) {
+	p.add(&Item{file: file, root: &yaml.Node{Line: line}}, false, message)
 }
 
 // Refuse records a problem that is Unsupported.

@@ -54,7 +54,8 @@ func (r *resolver) property(name string, item *Item, inherited *Property) *Prope
 	var inheritedDefault any
 	if property.Type != "" && !isPrimitive(property.Type) {
 		if r.resolve(DataTypes, property.Type, item.Get("type")) == nil {
-			property.Type = ""
+			property.Type, property.Required = "", false
+			property.HasDefault = true
 			return property
 		}
 		if property.Default == nil {
@@ -75,6 +76,17 @@ func (r *resolver) property(name string, item *Item, inherited *Property) *Prope
 	return property
 }
 
+// ReportUnknown says, after prefix, that the set has no such type. That is a
+// refusal, and no fault, if an import that was not read may declare it.
+func (s *Set) ReportUnknown(kind Kind, name string, at *Item, prefix string, problems *Problems) {
+	ours := strings.HasPrefix(name, "cloudify.kubernetes.") || strings.HasPrefix(name, "cloudify.nodes.kubernetes.")
+	if s.partial && !ours && Suggest(name, slices.Concat(primitives(), s.names[kind])) == "" {
+		problems.Refuse(at, "%sthe type %q is not built in; it needs a Cloudify manager, and the import that declares it", prefix, name)
+		return
+	}
+	problems.Add(at, "%s%s", prefix, s.Unknown(kind, name))
+}
+
 // Unknown explains that the set has no such type.
 func (s *Set) Unknown(kind Kind, name string) string {
 	noun, candidates := "node type", s.names[kind]
@@ -87,7 +99,7 @@ func (s *Set) Unknown(kind Kind, name string) string {
 	}
 	hint := Suggest(name, candidates)
 	if hint == "" && strings.HasPrefix(name, "cloudify.") {
-		hint = "; an import is missing, or the type needs a Cloudify manager or another plugin"
+		hint = "; import the plugin or the file that declares it"
 	}
 	return fmt.Sprintf("unknown %s %q%s", noun, name, hint)
 }

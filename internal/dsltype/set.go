@@ -38,6 +38,8 @@ type Type struct {
 	Operations map[string]*Item
 	// Declaration is the type as it was written.
 	Declaration *Item
+	// Open says that an ancestor is unknown, and with it some of the properties.
+	Open bool
 }
 
 // Property returns the named property, or nil.
@@ -72,14 +74,25 @@ type typeKey struct {
 
 // Set holds resolved types. It is safe for concurrent use.
 type Set struct {
-	types map[typeKey]*Type
-	names map[Kind][]string
+	types   map[typeKey]*Type
+	names   map[Kind][]string
+	partial bool
 }
 
 // NewSet resolves declarations, in any order, and reports what is wrong with them.
 func NewSet(declarations []Declaration, problems *Problems) *Set {
+	return newSet(declarations, false, problems)
+}
+
+// NewPartialSet is NewSet for a blueprint with an import that was not read,
+// which may declare the types that are unknown.
+func NewPartialSet(declarations []Declaration, problems *Problems) *Set {
+	return newSet(declarations, true, problems)
+}
+
+func newSet(declarations []Declaration, partial bool, problems *Problems) *Set {
 	r := resolver{
-		set:      &Set{types: make(map[typeKey]*Type, len(declarations)), names: map[Kind][]string{}},
+		set:      &Set{types: make(map[typeKey]*Type, len(declarations)), names: map[Kind][]string{}, partial: partial},
 		declared: make(map[typeKey]*Item, len(declarations)),
 		open:     map[typeKey]bool{},
 		problems: problems,
@@ -127,7 +140,7 @@ func (r *resolver) resolve(kind Kind, name string, usedAt *Item) *Type {
 	item := r.declared[key]
 	switch {
 	case item == nil:
-		r.problems.Add(usedAt, "%s", r.set.Unknown(kind, name))
+		r.set.ReportUnknown(kind, name, usedAt, "", r.problems)
 		return nil
 	case r.open[key]:
 		r.problems.Add(usedAt, "type %q derives from or contains itself", name)
@@ -156,8 +169,8 @@ func (r *resolver) build(kind Kind, name string, item *Item) *Type {
 	}
 	parent := &Type{}
 	if parentName := r.problems.Text(item, "derived_from"); parentName != "" {
-		if found := r.resolve(kind, parentName, item.Get("derived_from")); found != nil {
-			parent = found
+		if parent = r.resolve(kind, parentName, item.Get("derived_from")); parent == nil {
+			parent = &Type{Open: true}
 		}
 	}
 	built := &Type{
@@ -167,6 +180,7 @@ func (r *resolver) build(kind Kind, name string, item *Item) *Type {
 		Properties:  parent.Properties,
 		Operations:  parent.Operations,
 		Declaration: item,
+		Open:        parent.Open,
 	}
 	if item.Map().Get("properties") != nil {
 		built.Properties = r.properties(name, parent, item.Get("properties"))

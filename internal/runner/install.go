@@ -23,7 +23,7 @@ type InstallOptions struct {
 
 // Install creates a deployment, or carries on with the one of that id. It
 // writes nothing unless the blueprint, inputs and secrets are in order.
-func (r *Runner) Install(ctx context.Context, request Request, options InstallOptions) (*Result, error) {
+func (r *Runner) Install(ctx context.Context, request Request, options InstallOptions) (_ *Result, err error) {
 	unlock, err := r.lock(ctx, request.DeploymentID, WorkflowInstall)
 	if err != nil {
 		return nil, err
@@ -47,6 +47,7 @@ func (r *Runner) Install(ctx context.Context, request Request, options InstallOp
 	}
 
 	run := r.begin(d, WorkflowInstall)
+	defer run.keepJournal(ctx)(&err)
 	result, err := run.walk(ctx, d.dependencies(), func(*instance) bool { return true }, func(subject *instance) error {
 		if subject.node.SharesDeployment() {
 			run.report(subject, EventWarning, "resource_config and "+refreshTask+" need a Cloudify manager, and are passed over; client_config is used as it is")
@@ -85,7 +86,7 @@ func (r *Runner) revise(ctx context.Context, request Request, options InstallOpt
 		return nil, fmt.Errorf("deployment %q was installed from %s; pass -d with a new id, or with this one to install over it",
 			record.ID, pathOf(previous))
 	}
-	d, err := newDeployment(r.Store, record, saved, request)
+	d, err := reviseDeployment(r.Store, record, saved, request)
 	if err != nil {
 		return nil, err
 	}
@@ -129,6 +130,9 @@ func deletes(node *blueprint.Node) bool {
 // planInstall returns each instance's steps, or every reason not to begin.
 func (d *deployment) planInstall(inputs []Input) ([][]step, error) {
 	problems := []error{d.resolveInputs(inputs)}
+	if problems[0] == nil && d.Blueprint.Manifests == nil {
+		problems = append(problems, d.Blueprint.CheckFiles(d.resolved))
+	}
 	plans := make([][]step, len(d.instances))
 	needed := d.outputValues()
 	for _, node := range d.Blueprint.Nodes {

@@ -37,6 +37,9 @@ func Render(s *session.Session, source string, variables *ordered.Map) string {
 	return m.capture(func() { main.render(globals) })
 }
 
+// Parse fails the session unless source is a well-formed template.
+func Parse(s *session.Session, source string) { compile(s, s.At.File, source) }
+
 func (m *machine) capture(body func()) string {
 	outer := m.out
 	m.out = &session.Text{}
