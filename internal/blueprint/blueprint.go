@@ -22,6 +22,11 @@ type Blueprint struct {
 	Outputs []Output `json:"outputs,omitempty"`
 	// Capabilities are the outputs that are meant for other deployments.
 	Capabilities []Output `json:"capabilities,omitempty"`
+	// Labels holds, for each key, a list of texts and functions.
+	Labels *ordered.Map `json:"labels,omitempty"`
+	// Settings holds the display_name of deployment_settings.
+	Settings *ordered.Map `json:"settings,omitempty"`
+	Groups   []Group      `json:"groups,omitempty"`
 	// DataTypes declares the data types that Inputs need.
 	DataTypes *ordered.Map `json:"data_types,omitempty"`
 	// Manifests is set if the blueprint stands for the files of an apply.
@@ -41,7 +46,12 @@ type Node struct {
 	// Operations holds the mapped operations by full name, such as
 	// "cloudify.interfaces.lifecycle.create".
 	Operations map[string]Operation `json:"operations,omitempty"`
-	Instances  int                  `json:"instances"`
+	// Instances is the count in each instance of its container and groups.
+	Instances int `json:"instances"`
+	// Scaling holds the scaling properties if one is a function. Scaled then sets Instances.
+	Scaling *ordered.Map `json:"scaling,omitempty"`
+	// Groups names the scaling groups of which it is a member, the outermost first.
+	Groups []string `json:"groups,omitempty"`
 }
 
 // Relationship leads from a node to one that it depends on.
@@ -49,6 +59,8 @@ type Relationship struct {
 	Type          string   `json:"type"`
 	TypeHierarchy []string `json:"type_hierarchy"`
 	Target        string   `json:"target"`
+	// AllToOne leads every instance to the target's first.
+	AllToOne bool `json:"all_to_one,omitempty"`
 }
 
 // Operation is a task of the Kubernetes plugin; Load refuses any other.
@@ -94,9 +106,10 @@ type Instance struct {
 	ID                string
 	Index             int
 	RuntimeProperties *ordered.Map
+	Place             Place
 }
 
-// Scope holds what functions read. Secret and Instances may be nil.
+// Scope holds what functions read. Any of its own functions may be nil.
 type Scope struct {
 	// Inputs is the result of ResolveInputs.
 	Inputs    *ordered.Map
@@ -106,7 +119,13 @@ type Scope struct {
 	Self string
 	// SelfInstance is the id of that node's instance.
 	SelfInstance string
+	SelfPlace    Place
 	DeploymentID string
+	Labels       Labels
+	// Capability returns a capability of another deployment, evaluated.
+	Capability func(deploymentID, name string) (any, error)
+	// SecretCapability reports whether that capability is made from a secret.
+	SecretCapability func(deploymentID, name string) bool
 }
 
 // Node returns the node with the given id, or nil.

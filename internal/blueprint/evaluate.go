@@ -25,7 +25,10 @@ const anyNode = "\x00"
 // unknown is what a rehearsal gets for a value that only a real run has.
 type unknown struct{}
 
-var errAbsent = errors.New("does not exist")
+var (
+	errAbsent  = errors.New("does not exist")
+	errManager = errors.New("needs a Cloudify manager")
+)
 
 // Evaluate returns a copy of value with every function replaced by its result.
 // Secrets and runtime properties are data: nothing in them is ever evaluated.
@@ -99,7 +102,7 @@ func (e *evaluator) evaluateEntries(entries *ordered.Map, self string) (any, err
 // refer to its own sibling. It returns errAbsent itself if nothing lies there.
 func (e *evaluator) follow(ref reference, root any, self, owner string) (any, error) {
 	path := ref.path
-	place := owner + " " + pythonText(path)
+	place := owner + " " + pythonText(path) + " " + e.scope.SelfInstance
 	if slices.Contains(e.open, place) {
 		return nil, fmt.Errorf("functions form a cycle through %s", ref.shown)
 	}

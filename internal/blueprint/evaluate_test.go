@@ -44,7 +44,7 @@ func TestEvaluate(t *testing.T) {
 		{"{get_attribute: [web, kubernetes, hosts, -1]}", "h"},
 		{"{get_attribute: [web, kubernetes, hosts, 1]}", "null"},
 		{"{get_attribute: [web, options, namespace]}", "default"},
-		{"[{get_attribute: [SELF, node_instance_id]}, {get_attribute: [SELF, node_instance_index]}]", "[s_1, 1]"},
+		{"[{get_attribute: [SELF, node_instance_id]}, {get_attribute: [SELF, node_instance_index]}]", "[s_1, 2]"},
 		{"{get_sys: [deployment, id]}", "shop"},
 		{`{concat: [yes, ~, 1.0, 0644, 1.0e+16, [a, "it's\n", {k: no}]]}`, `"TrueNone1.04201e+16['a', \"it's\\n\", {'k': False}]"`},
 		// What a cluster or a secret holds stays data.

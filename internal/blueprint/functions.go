@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/cfy-kube/cfy-kube/internal/dsltype"
 	"github.com/cfy-kube/cfy-kube/internal/ordered"
@@ -19,43 +18,77 @@ type reference struct {
 }
 
 func (e *evaluator) call(name string, written any, self string) (any, error) {
-	var lookup func(reference, string) (any, error)
-	switch name {
-	case "concat":
-		return e.concat(written, self)
-	case "get_input":
-		lookup = e.getInput
-	case "get_secret":
-		lookup = e.getSecret
-	case "get_property":
-		lookup = e.getProperty
-	case "get_attribute":
-		lookup = e.getAttribute
-	case "get_sys":
-		lookup = e.getSys
-	default:
-		return nil, fmt.Errorf("the function %s is not supported", name)
+	if name == "get_consumers" || name == "get_group_capability" {
+		return nil, fmt.Errorf("the function %s %w", name, errManager)
 	}
 	argument, err := e.evaluate(written, self)
-	if err != nil || holdsUnknown(argument) {
+	if _, later := argument.(unknown); err != nil || later {
 		return unknown{}, err
 	}
+	switch name {
+	case "concat":
+		return e.concat(argument)
+	case "merge":
+		return merge(argument)
+	case "string_find":
+		return stringFind(argument)
+	case "string_replace":
+		return e.stringReplace(argument)
+	case "string_split":
+		return e.stringSplit(argument)
+	case "string_lower", "string_upper":
+		return changeCase(name, argument)
+	}
+	if holdsUnknown(argument) {
+		return unknown{}, nil
+	}
+	return e.lookUp(name, argument, fmt.Sprintf("{%s: %s}", name, pythonText(written)), self)
+}
+
+// lookUp runs a get_ function.
+func (e *evaluator) lookUp(name string, argument any, shown, self string) (any, error) {
 	parts, isList := argument.([]any)
 	if !isList {
 		parts = []any{argument}
 	}
-	ref := reference{shown: fmt.Sprintf("{%s: %s}", name, pythonText(written))}
+	ref := reference{shown: shown}
 	if len(parts) > 0 {
 		ref.name, _ = parts[0].(string)
 		ref.path = parts[1:]
 	}
-	if ref.name == "" || slices.ContainsFunc(ref.path, isNoKey) {
+	if ref.name == "" || name != "get_attributes_dict" && slices.ContainsFunc(ref.path, isNoKey) {
 		return nil, fmt.Errorf("%s takes a name, or a list of a name and then keys or indexes", name)
 	}
-	if len(ref.path) == 0 && (name == "get_property" || name == "get_attribute") {
+	switch name {
+	case "get_input":
+		return e.getInput(ref, self)
+	case "get_secret":
+		return e.getSecret(ref)
+	case "get_sys":
+		return e.getSys(ref)
+	case "get_label":
+		return e.getLabel(ref)
+	case "get_capability":
+		return e.getCapability(ref)
+	case "get_environment_capability":
+		return e.getEnvironmentCapability(ref)
+	}
+	if len(ref.path) == 0 {
 		return nil, fmt.Errorf("%s takes a list of a node and then at least one key", name)
 	}
-	return lookup(ref, self)
+	node, err := e.node(ref, self)
+	if node == nil {
+		return unknown{}, err
+	}
+	switch name {
+	case "get_attribute":
+		return e.getAttribute(ref, node)
+	case "get_attributes_list":
+		return e.getAttributesList(ref, node)
+	case "get_attributes_dict":
+		return e.getAttributesDict(ref, node)
+	}
+	return e.followed(ref, node.Properties, node.ID, "node "+node.ID)
 }
 
 func isNoKey(value any) bool {
@@ -64,26 +97,6 @@ func isNoKey(value any) bool {
 		return false
 	}
 	return true
-}
-
-func (e *evaluator) concat(written any, self string) (any, error) {
-	argument, err := e.evaluate(written, self)
-	parts, isList := argument.([]any)
-	switch {
-	case err != nil || holdsUnknown(argument):
-		return unknown{}, err
-	case !isList:
-		return nil, fmt.Errorf("concat takes a list, not %s", ordered.Describe(argument))
-	}
-	var joined strings.Builder
-	for _, part := range parts {
-		text := pythonText(part)
-		if err := e.spend(len(text)); err != nil {
-			return nil, err
-		}
-		joined.WriteString(text)
-	}
-	return joined.String(), nil
 }
 
 // followed is follow with an absent value as an error that no caller mistakes for its own.
@@ -103,7 +116,7 @@ func (e *evaluator) getInput(ref reference, self string) (any, error) {
 	return e.followed(ref, value, self, "input "+ref.name)
 }
 
-func (e *evaluator) getSecret(ref reference, _ string) (any, error) {
+func (e *evaluator) getSecret(ref reference) (any, error) {
 	if e.rehearsal != nil {
 		e.rehearsal.secrets = append(e.rehearsal.secrets, ref.name)
 		return unknown{}, nil
@@ -155,74 +168,4 @@ func (e *evaluator) node(ref reference, self string) (*Node, error) {
 		return nil, nil
 	}
 	return node, nil
-}
-
-func (e *evaluator) getProperty(ref reference, self string) (any, error) {
-	node, err := e.node(ref, self)
-	if node == nil {
-		return unknown{}, err
-	}
-	return e.followed(ref, node.Properties, node.ID, "node "+node.ID)
-}
-
-// getAttribute tries the runtime properties, the instance's id and index, and
-// then the node's properties. What none of them has is null.
-func (e *evaluator) getAttribute(ref reference, self string) (any, error) {
-	node, err := e.node(ref, self)
-	if node == nil {
-		return unknown{}, err
-	}
-	if e.rehearsal != nil && !e.rehearsal.tolerant {
-		return unknown{}, nil
-	}
-	instance, err := e.instance(node.ID)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", ref.shown, err)
-	}
-	if instance != nil {
-		if value, _ := descend(instance.RuntimeProperties, ref.path); value != nil {
-			return ordered.Clone(value), e.spend(len(pythonText(value)))
-		}
-		if len(ref.path) == 1 && ref.path[0] == "node_instance_id" {
-			return instance.ID, nil
-		}
-		if len(ref.path) == 1 && ref.path[0] == "node_instance_index" {
-			return int64(instance.Index), nil
-		}
-	}
-	value, err := e.follow(ref, node.Properties, node.ID, "node "+node.ID)
-	switch {
-	case e.rehearsal != nil:
-		return unknown{}, err
-	case errors.Is(err, errAbsent):
-		return nil, nil
-	}
-	return value, err
-}
-
-// instance returns the one instance that a node's name means, or nil if it has none.
-func (e *evaluator) instance(nodeID string) (*Instance, error) {
-	var instances []Instance
-	if e.scope.Instances != nil {
-		instances = e.scope.Instances(nodeID)
-	}
-	for index, instance := range instances {
-		if len(instances) == 1 || nodeID == e.scope.Self && instance.ID == e.scope.SelfInstance {
-			return &instances[index], nil
-		}
-	}
-	if len(instances) > 1 {
-		return nil, fmt.Errorf("node %q has %d instances, and nothing says which is meant", nodeID, len(instances))
-	}
-	return nil, nil
-}
-
-func (e *evaluator) getSys(ref reference, _ string) (any, error) {
-	if ref.name != "deployment" || len(ref.path) != 1 || ref.path[0] != "id" && ref.path[0] != "name" {
-		return nil, fmt.Errorf("%s: only [deployment, id] and [deployment, name] are supported", ref.shown)
-	}
-	if e.rehearsal != nil {
-		return unknown{}, nil
-	}
-	return e.scope.DeploymentID, nil
 }

@@ -9,10 +9,7 @@ import (
 	"github.com/cfy-kube/cfy-kube/internal/ordered"
 )
 
-const (
-	containedIn  = "cloudify.relationships.contained_in"
-	maxInstances = 1000
-)
+const containedIn = "cloudify.relationships.contained_in"
 
 func (l *loader) readNodes() {
 	templates := l.section("node_templates")
@@ -26,6 +23,7 @@ func (l *loader) readNodes() {
 		}
 	}
 	l.orderNodes(nodes)
+	l.readGroups()
 }
 
 // readNode leaves Properties nil if the node's type is unknown.
@@ -35,7 +33,7 @@ func (l *loader) readNode(id string, item *dsltype.Item) *Node {
 	if !l.problems.Map(item, what, "type", "properties", "relationships", "interfaces", "instances", "capabilities") {
 		return node
 	}
-	node.Instances = l.readInstances(item)
+	node.Instances, node.Scaling = l.readInstances(item, id)
 	nodeType := l.typeOf(dsltype.NodeTypes, item, what)
 	if nodeType == nil {
 		return node
@@ -58,33 +56,9 @@ func (l *loader) typeOf(kind dsltype.Kind, template *dsltype.Item, what string) 
 	if name == "" {
 		l.problems.Add(template.Get("type"), "%s needs the name of a type", what)
 	} else if found == nil {
-		l.problems.Add(template.Get("type"), "%s: %s", what, l.types.Unknown(kind, name))
+		l.types.ReportUnknown(kind, name, template.Get("type"), what+": ", &l.problems)
 	}
 	return found
-}
-
-func (l *loader) readInstances(template *dsltype.Item) int {
-	older, capabilities := template.Get("instances"), template.Get("capabilities")
-	scalable := capabilities.Get("scalable")
-	l.problems.Map(older, "instances", "deploy")
-	l.problems.Map(capabilities, "a node's capabilities", "scalable")
-	l.problems.Map(scalable, "scalable", "properties")
-	l.problems.Map(scalable.Get("properties"), "scalable.properties", "default_instances", "min_instances", "max_instances")
-	count := scalable.Get("properties").Get("default_instances")
-	if count.Value == nil {
-		count = older.Get("deploy")
-	} else if older.Value != nil {
-		l.problems.Add(older, "a node has either instances or capabilities.scalable, not both")
-	}
-	if count.Value == nil {
-		return 1
-	}
-	number, ok := count.Value.(int64)
-	if !ok || number < 0 || number > maxInstances {
-		l.problems.Add(count, "the number of instances must be an integer from 0 to %d; a function is not supported there", maxInstances)
-		return 1
-	}
-	return int(number)
 }
 
 func (l *loader) readRelationship(source *Node, item *dsltype.Item, nodes map[string]*Node) {
@@ -103,13 +77,17 @@ func (l *loader) readRelationship(source *Node, item *dsltype.Item, nodes map[st
 	}
 	l.problems.Map(item.Get("properties"), "the properties of "+what)
 	properties := l.types.Merge(linkType, item.Get("properties"), what+": property", &l.problems)
-	if target.Instances != 1 && (slices.Contains(linkType.Hierarchy, containedIn) || properties.Text("connection_type") == "all_to_one") {
-		l.problems.Add(item, "%s: contained_in and all_to_one are supported only for a target with one instance", what)
-	}
 	l.refuseRelationshipOperations(linkType, item, what)
-	source.Relationships = append(source.Relationships, Relationship{
-		Type: linkType.Name, TypeHierarchy: slices.Clone(linkType.Hierarchy), Target: targetID,
-	})
+	link := Relationship{Type: linkType.Name, TypeHierarchy: slices.Clone(linkType.Hierarchy), Target: targetID}
+	switch connection := properties.Get("connection_type"); {
+	case link.contains() && slices.ContainsFunc(source.Relationships, Relationship.contains):
+		l.problems.Add(item, "node %q is contained in two nodes; make one of the relationships depends_on", source.ID)
+	case connection == "all_to_one":
+		link.AllToOne = !link.contains()
+	case connection != nil && connection != "all_to_all":
+		l.problems.Add(item, "%s: connection_type must be all_to_all or all_to_one", what)
+	}
+	source.Relationships = append(source.Relationships, link)
 }
 
 // orderNodes puts targets before their sources, and otherwise keeps the order of the files.

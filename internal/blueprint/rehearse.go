@@ -1,6 +1,7 @@
 package blueprint
 
 import (
+	"errors"
 	"maps"
 	"slices"
 
@@ -14,6 +15,8 @@ type rehearsal struct {
 	// tolerant carries on past errors, so that every secret is found.
 	tolerant bool
 	secrets  []string
+	// unmet tells of the labels and capabilities that could not be read.
+	unmet []error
 }
 
 func (b *Blueprint) rehearse(inputs *ordered.Map) *evaluator {
@@ -24,12 +27,36 @@ func (b *Blueprint) rehearse(inputs *ordered.Map) *evaluator {
 // inputs and other nodes' properties too. It leaves out what only SELF leads
 // to, and a name that is itself made from a secret or an attribute.
 func (b *Blueprint) Secrets(value any, inputs *ordered.Map) []string {
-	e := b.rehearse(inputs)
-	e.rehearsal.tolerant = true
+	secrets, _ := b.Needs(value, Scope{Inputs: inputs})
+	return secrets
+}
+
+// Needs is Secrets for a deployment. It also reads the labels and capabilities
+// that value uses, and tells of each that fails.
+func (b *Blueprint) Needs(value any, scope Scope) (secrets []string, unmet []error) {
+	e := evaluator{blueprint: b, scope: scope, rehearsal: &rehearsal{tolerant: true}}
 	// The only error left is the size limit, which Evaluate reports.
 	_, _ = e.evaluate(value, anyNode)
 	slices.Sort(e.rehearsal.secrets)
-	return slices.Compact(e.rehearsal.secrets)
+	return slices.Compact(e.rehearsal.secrets), e.rehearsal.unmet
+}
+
+// evaluateEarly evaluates what is stored when a deployment is made, before it has instances.
+func (b *Blueprint) evaluateEarly(written any, scope Scope) (any, error) {
+	e := evaluator{blueprint: b, scope: scope, rehearsal: &rehearsal{}}
+	if read := scope.Capability; read != nil {
+		e.scope.Capability = func(deploymentID, name string) (any, error) {
+			if scope.SecretCapability != nil && scope.SecretCapability(deploymentID, name) {
+				return unknown{}, nil
+			}
+			return read(deploymentID, name)
+		}
+	}
+	value, err := e.evaluate(written, scope.Self)
+	if err == nil && holdsUnknown(value) {
+		return nil, errors.New("the value is stored before the install, so it cannot come from a secret or an attribute")
+	}
+	return value, err
 }
 
 func holdsUnknown(value any) bool {
@@ -85,7 +112,9 @@ func (e *evaluator) checkCalls(item *dsltype.Item, self, prefix string, problems
 		return passed
 	}
 	_, err := e.evaluate(item.Value, self)
-	if err != nil {
+	if errors.Is(err, errManager) {
+		problems.Refuse(item, "%s%v", prefix, err)
+	} else if err != nil {
 		problems.Add(item, "%s%v", prefix, err)
 	}
 	return err == nil
@@ -102,12 +131,7 @@ func (b *Blueprint) checkWithInputs(inputs *ordered.Map, problems *dsltype.Probl
 		if err != nil || value == nil || holdsUnknown(value) {
 			continue
 		}
-		for _, constraint := range input.Constraints {
-			operator, argument := splitConstraint(constraint)
-			if holds, _ := satisfies(value, operator, argument); !holds {
-				problems.Add(nowhere, "input %q must meet the constraint %s: %s", input.Name, operator, pythonText(argument))
-			}
-		}
+		input.checkConstraints(value, e, problems)
 	}
 	if len(*problems) > 0 {
 		return

@@ -29,7 +29,7 @@ func (d *deployment) attributesRead(subject *instance) []string {
 		read(subject, subject.node.Properties)
 		read(subject, operation.Inputs)
 		for _, relationship := range subject.node.Relationships {
-			for _, target := range d.byNode[relationship.Target] {
+			for _, target := range d.targets(subject, relationship) {
 				read(target, connectionOf(target.node.Properties))
 				if target.node.IsSharedCluster() {
 					nodes = append(nodes, target.node.ID)

@@ -73,7 +73,7 @@ func (r *Runner) examine(ctx context.Context, request Request, source *blueprint
 	if source != nil {
 		record.Blueprint = source
 	}
-	d, err := newDeployment(r.Store, record, saved, request)
+	d, err := reviseDeployment(r.Store, record, saved, request)
 	if err != nil {
 		return nil, err
 	}

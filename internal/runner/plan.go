@@ -109,7 +109,7 @@ func (r *Runner) propose(ctx context.Context, request Request, options UpdateOpt
 	if record.Blueprint, err = r.successor(record, request, options); err != nil {
 		return nil, err
 	}
-	d, err := newDeployment(r.Store, record, saved, request)
+	d, err := reviseDeployment(r.Store, record, saved, request)
 	if err != nil {
 		return nil, err
 	}

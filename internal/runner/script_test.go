@@ -117,7 +117,7 @@ func (s *scripted) install(request Request, nodes ...string) error {
 	path := filepath.Join(s.dir, "blueprint.yaml")
 	text := "tosca_definitions_version: cloudify_dsl_1_4\nimports: [cloudify/types/types.yaml, 'plugin:cloudify-kubernetes-plugin']\nnode_templates:\n"
 	require.NoError(s.t, os.WriteFile(path, []byte(text+strings.Join(nodes, "")), 0o600))
-	source, err := blueprint.Load(t.Context(), path)
+	source, err := blueprint.Load(s.t.Context(), path)
 	require.NoError(s.t, err)
 	_, err = s.Install(s.t.Context(), request, InstallOptions{Blueprint: source})
 	return err

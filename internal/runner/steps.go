@@ -130,8 +130,11 @@ func plainInputs(inputs *ordered.Map) any {
 // needs reports whether s cannot do without a property or input of its own node.
 // Deletion works from the inventory, and needs to know only where and how.
 func (s step) needs(key string) bool {
-	deletion := s.method == protocol.MethodDelete || s.parameters[protocol.InputRemoved] == true
-	return !deletion || connects(key) || key == "options"
+	return !s.removes() || connects(key) || key == "options"
+}
+
+func (s step) removes() bool {
+	return s.method == protocol.MethodDelete || s.parameters[protocol.InputRemoved] == true
 }
 
 // connects reports whether a property says how to reach a cluster. That is all

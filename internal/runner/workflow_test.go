@@ -118,8 +118,8 @@ func TestInstallingAgainNeverOrphansANode(t *testing.T) {
 
 func TestInstanceIDsNeverChange(t *testing.T) {
 	t.Parallel()
-	require.Equal(t, "web_l10c0c", instanceID("shop", "web", 0))
-	require.Equal(t, "web_sdv48x", instanceID("shop", "web", 1))
+	require.Equal(t, "web_l10c0c", instanceID("shop", "web", "0"))
+	require.Equal(t, "web_sdv48x", instanceID("shop", "web", "1"))
 }
 
 func TestAChosenKubeconfigBeatsTheEnvironment(t *testing.T) {

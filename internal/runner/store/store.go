@@ -19,6 +19,9 @@ const Format = 1
 // ErrNotFound is wrapped by Load when no deployment has the id.
 var ErrNotFound = errors.New("no deployment")
 
+// ErrLeftovers is ErrNotFound where a killed run has left something that the next Lock clears away.
+var ErrLeftovers = fmt.Errorf("%w", ErrNotFound)
+
 // Store keeps deployments. Every write is atomic, and durable once it returns.
 // Writers hold the lock; Load needs none.
 type Store interface {
@@ -34,13 +37,34 @@ type Store interface {
 	RemoveInstance(ctx context.Context, id, instanceID string) error
 	// Remove forgets a deployment and all its instances.
 	Remove(ctx context.Context, id string) error
-	// List returns the ids of all deployments, sorted.
+	// List returns the ids of all deployments, sorted. With the error Unreadable
+	// it still returns the others.
 	List(ctx context.Context) ([]string, error)
 	// SaveJournal replaces the account of a deployment's last workflow. It does
 	// nothing if there is no such deployment.
 	SaveJournal(ctx context.Context, id string, journal json.RawMessage) error
 	// LoadJournal returns that account, or nil if there is none.
 	LoadJournal(ctx context.Context, id string) (json.RawMessage, error)
+}
+
+// Unreadable holds an error for each deployment whose id List could not read.
+type Unreadable []error
+
+func (u Unreadable) Error() string { return errors.Join(u...).Error() }
+
+func (u Unreadable) orNil() error {
+	if len(u) == 0 {
+		return nil
+	}
+	return u
+}
+
+// Confirm fails if the run has lost a lock, as only one that expires can be lost.
+func Confirm(ctx context.Context, keeper Store, id string) error {
+	if leased, expires := keeper.(*Secrets); expires {
+		return leased.Confirm(ctx, id)
+	}
+	return nil
 }
 
 // Deployment is all that a workflow needs but the instances and the secrets.
@@ -51,6 +75,9 @@ type Deployment struct {
 	// Inputs holds those that were given; defaults stay in the blueprint.
 	Inputs  *ordered.Map `json:"inputs"`
 	Cluster Cluster      `json:"cluster"`
+	// Labels holds the blueprint's labels, evaluated, and those that were given.
+	Labels      blueprint.Labels `json:"labels,omitempty"`
+	GivenLabels blueprint.Labels `json:"given_labels,omitempty"`
 	// Former is there only while an update is unfinished.
 	Former []Revision `json:"former,omitempty"`
 }
@@ -60,6 +87,7 @@ type Revision struct {
 	Blueprint *blueprint.Blueprint `json:"blueprint"`
 	Inputs    *ordered.Map         `json:"inputs"`
 	Cluster   Cluster              `json:"cluster"`
+	Labels    blueprint.Labels     `json:"labels,omitempty"`
 	// Instances holds the ids of those that need it.
 	Instances []string `json:"instances"`
 }
@@ -100,6 +128,13 @@ type Holder struct {
 	Since    time.Time `json:"since"`
 }
 
+func (h Holder) String() string {
+	if h.PID == 0 {
+		return "another run"
+	}
+	return fmt.Sprintf("%s (process %d on %s, since %s)", h.Workflow, h.PID, h.Host, h.Since.Format(time.RFC3339))
+}
+
 // LockedError says that another run is at work on a deployment.
 type LockedError struct {
 	ID string
@@ -108,10 +143,5 @@ type LockedError struct {
 }
 
 func (e *LockedError) Error() string {
-	who := "another run"
-	if e.Holder.PID != 0 {
-		who = fmt.Sprintf("%s (process %d on %s, since %s)",
-			e.Holder.Workflow, e.Holder.PID, e.Holder.Host, e.Holder.Since.Format(time.RFC3339))
-	}
-	return fmt.Sprintf("deployment %q is locked by %s; wait for it to end", e.ID, who)
+	return fmt.Sprintf("deployment %q is locked by %s; wait for it to end", e.ID, e.Holder)
 }
