@@ -120,7 +120,7 @@ func (r *Runner) Drift(ctx context.Context, request Request) (*Plan, error) {
 }
 
 // Heal recreates what is missing and restores what was changed, in dependency order. It never prunes.
-func (r *Runner) Heal(ctx context.Context, request Request) (*Result, error) {
+func (r *Runner) Heal(ctx context.Context, request Request) (_ *Result, err error) {
 	d, unlock, err := r.openLocked(ctx, request, WorkflowHeal)
 	if err != nil {
 		return nil, err
@@ -130,6 +130,7 @@ func (r *Runner) Heal(ctx context.Context, request Request) (*Result, error) {
 		return nil, err
 	}
 	run := r.begin(d, WorkflowHeal)
+	defer run.keepJournal(ctx)(&err)
 	for _, subject := range d.instances {
 		if !present(subject) {
 			run.report(subject, EventWarning, "not healed: an install, update or uninstall has not finished with it")

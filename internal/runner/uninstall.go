@@ -10,7 +10,7 @@ import (
 
 // Uninstall deletes what a deployment installed, dependants first, and then its
 // state. With forget, objects of a cluster that has been replaced are given up.
-func (r *Runner) Uninstall(ctx context.Context, request Request, forget bool) (*Result, error) {
+func (r *Runner) Uninstall(ctx context.Context, request Request, forget bool) (_ *Result, err error) {
 	d, unlock, err := r.openLocked(ctx, request, WorkflowUninstall)
 	if err != nil {
 		return nil, err
@@ -22,6 +22,7 @@ func (r *Runner) Uninstall(ctx context.Context, request Request, forget bool) (*
 		return nil, err
 	}
 	run := r.begin(d, WorkflowUninstall)
+	defer run.keepJournal(ctx)(&err)
 	wanted := func(subject *instance) bool { return installed(subject.snapshot()) }
 	result, err := run.walk(ctx, d.removalOrder(), wanted, func(subject *instance) error {
 		return run.remove(ctx, subject, plans[subject.position])

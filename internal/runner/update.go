@@ -21,7 +21,7 @@ func (r *Runner) Update(ctx context.Context, request Request, options UpdateOpti
 }
 
 // converge is an update or an apply, under the deployment's lock.
-func (r *Runner) converge(ctx context.Context, request Request, options UpdateOptions, workflow string) (*Result, error) {
+func (r *Runner) converge(ctx context.Context, request Request, options UpdateOptions, workflow string) (_ *Result, err error) {
 	p, err := r.planUpdate(ctx, request, options, workflow)
 	if err == nil {
 		err = assemble(p.ID, p.forecasts).Refusal()
@@ -32,6 +32,7 @@ func (r *Runner) converge(ctx context.Context, request Request, options UpdateOp
 	if err := p.storeIntent(ctx); err != nil {
 		return nil, err
 	}
+	defer p.keepJournal(ctx)(&err)
 	dropped := p.dropped()
 	current := func(subject *instance) bool { return !subject.retired }
 	if _, err := p.walk(ctx, p.dependencies(), current, func(subject *instance) error { return p.advance(ctx, subject, dropped) }); err != nil {

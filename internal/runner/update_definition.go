@@ -12,7 +12,7 @@ import (
 // UpdateResourceDefinition merges changes into the definition of one instance,
 // named by its id or, if it is its node's only one, by the node's. The plugin
 // parses changes.
-func (r *Runner) UpdateResourceDefinition(ctx context.Context, request Request, name, changes string) (*Result, error) {
+func (r *Runner) UpdateResourceDefinition(ctx context.Context, request Request, name, changes string) (_ *Result, err error) {
 	d, unlock, err := r.openLocked(ctx, request, WorkflowUpdateResourceDefinition)
 	if err != nil {
 		return nil, err
@@ -36,6 +36,7 @@ func (r *Runner) UpdateResourceDefinition(ctx context.Context, request Request, 
 		return nil, err
 	}
 	run := r.begin(d, WorkflowUpdateResourceDefinition)
+	defer run.keepJournal(ctx)(&err)
 	return run.walk(ctx, make(graph, len(d.instances)), func(other *instance) bool { return other == subject },
 		func(*instance) error { return run.perform(ctx, subject, operation) })
 }
