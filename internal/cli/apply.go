@@ -70,7 +70,7 @@ func (a *app) runApply(ctx context.Context, given applyFlags) error {
 	if manifests.Files, err = a.readManifests(ctx, given.sources, given.recursive); err != nil {
 		return err
 	}
-	if err := chooseTemplating(manifests, given.engine, request.Secrets); err != nil {
+	if err := chooseTemplating(manifests, given.engine, request); err != nil {
 		return err
 	}
 	offerSecretVariables(manifests, request)

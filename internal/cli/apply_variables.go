@@ -14,6 +14,7 @@ import (
 
 	"github.com/cfy-kube/cfy-kube/internal/blueprint"
 	"github.com/cfy-kube/cfy-kube/internal/ordered"
+	"github.com/cfy-kube/cfy-kube/internal/runner"
 	"github.com/cfy-kube/cfy-kube/internal/yamltext"
 )
 
@@ -82,7 +83,7 @@ func keepSpelling(node *yaml.Node) {
 }
 
 // chooseTemplating gives each file its engine, and names the secrets that the templates use.
-func chooseTemplating(manifests *blueprint.Manifests, engine string, secrets map[string]string) error {
+func chooseTemplating(manifests *blueprint.Manifests, engine string, request runner.Request) error {
 	words := map[string]bool{}
 	for i := range manifests.Files {
 		file := &manifests.Files[i]
@@ -94,18 +95,19 @@ func chooseTemplating(manifests *blueprint.Manifests, engine string, secrets map
 		default:
 			file.Engine = engineNone
 		}
-		if file.Engine != engineNone && len(secrets) > 0 {
+		if file.Engine != engineNone {
 			noteTagWords(file.Text, words)
 		}
 	}
 	// Every later command asks for these, so one that no tag mentions is left out.
-	for _, name := range slices.Sorted(maps.Keys(secrets)) {
+	for _, name := range slices.Sorted(maps.Keys(words)) {
+		if name == "ctx" || !request.HasSecret(name) {
+			continue
+		}
 		if _, twice := manifests.Variables.Lookup(name); twice {
 			return usagef("%q is both a variable and a secret; give it once", name)
 		}
-		if words[name] && name != "ctx" {
-			manifests.Secrets = append(manifests.Secrets, name)
-		}
+		manifests.Secrets = append(manifests.Secrets, name)
 	}
 	return nil
 }

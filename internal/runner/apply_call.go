@@ -40,7 +40,7 @@ func (e *execution) send(ctx context.Context, client protocol.Client, subject *i
 	if failure, answered := errors.AsType[*protocol.Error](err); answered {
 		failure.Message = inFlags(failure.Message)
 		if fault.Reason(failure.Data.Reason) == fault.InvalidTemplate {
-			failure.Message += "\nif these braces are meant for another program, pass --template-engine none, or put them between {% raw %} and {% endraw %}"
+			failure.Message += templateHint(failure.Message)
 		}
 	}
 	if err == nil {
@@ -51,12 +51,23 @@ func (e *execution) send(ctx context.Context, client protocol.Client, subject *i
 	return reply, err
 }
 
+func templateHint(message string) string {
+	if strings.Contains(message, " is undefined") {
+		return "; give it with --var, --var-file or --secret, or pass --template-engine none if the braces are meant for another program"
+	}
+	return "; if the braces are meant for another program, pass --template-engine none, or put them between {% raw %} and {% endraw %}"
+}
+
 func inFlags(message string) string {
+	remedy := "; choose another name, or apply with --take-ownership"
+	if strings.Contains(message, "already exists, held by ") {
+		remedy = "; choose another name, or remove it there, since --take-ownership does not take from another deployment"
+	}
 	return strings.NewReplacer(
-		", and use_if_exists is false; choose another name, or allow its use", "; choose another name, or apply with --take-ownership",
+		", and use_if_exists is false; choose another name, or allow its use", remedy,
 		"take_ownership does not take from another instance; remove it there, or share it by leaving take_ownership off",
 		"--take-ownership does not take from another deployment; remove it there first",
-		", and strict_variables is on; add it to template_variables or give it a default", "; give it with --var, --var-file or --secret",
+		", and strict_variables is on; add it to template_variables or give it a default", "",
 		"check its conditions and template_variables, or set allow_empty", "check its conditions and variables, or use uninstall to delete everything",
 	).Replace(message)
 }
