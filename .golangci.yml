@@ -113,6 +113,10 @@ linters:
           deny:
             - {pkg: github.com/cfy-kube/cfy-kube/internal/cli, desc: imports point one way}
             - {pkg: github.com/cfy-kube/cfy-kube/plugin$, desc: imports point one way}
+        below-report:
+          files: ["!$test", "**/internal/runner/**", "**/internal/blueprint/**", "**/operations/**", "**/plugin/**"]
+          deny:
+            - {pkg: github.com/cfy-kube/cfy-kube/internal/report, desc: imports point one way}
         below-runner:
           files: ["!$test", "**/internal/blueprint/**"]
           deny:

@@ -27,6 +27,7 @@ demo: build
 	$(IN_SANDBOX) scripts/demo
 
 test: build
+	scripts/browser
 	$(IN_SANDBOX) go test -count=1 -timeout 20m $(TESTFLAGS) $(PACKAGES)
 
 # Runs the lifecycle on older releases too, which it installs on first use.
