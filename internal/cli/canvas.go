@@ -35,7 +35,7 @@ func (c canvas) draw(b *board) []string {
 		r.name, r.state, r.detail = c.text(r.name), c.text(r.state), c.text(r.detail)
 		nameWidth, stateWidth = max(nameWidth, len(r.indent)+columnsOf(r.name)), max(stateWidth, columnsOf(r.state))
 	}
-	nameWidth = min(nameWidth, c.columns/2)
+	nameWidth = min(nameWidth, c.columns/2, max(c.columns/4, c.columns-stateWidth-len("* ")-len("  ")-len(" 59m59s")))
 	var lines []string
 	for _, r := range rows {
 		lines = append(lines, c.line(r.indent, r.standing, fmt.Sprintf("%s  %s %6s  %s",
@@ -90,7 +90,7 @@ func (c canvas) summary(b *board, hidden int) string {
 	for _, part := range []struct {
 		count int
 		word  string
-	}{{counts[failed], "failed"}, {counts[running], "running"}, {counts[stopped], "not reached"}} {
+	}{{counts[failed], "failed"}, {counts[running], "running"}, {counts[stopped], "left"}} {
 		if part.count > 0 {
 			text += fmt.Sprintf(", %d %s", part.count, part.word)
 		}

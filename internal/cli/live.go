@@ -50,7 +50,8 @@ type liveView struct {
 
 	mutex sync.Mutex
 	// board is nil outside a pass.
-	board *board
+	board       *board
+	interrupted func() bool
 	// lines writes to above what is to stay on the screen.
 	lines *lineReporter
 	above bytes.Buffer
@@ -60,7 +61,7 @@ type liveView struct {
 func (v *liveView) Begin(ctx context.Context, title string, subjects []runner.Subject) (end func()) {
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
-	v.board = newBoard(title, subjects, time.Now())
+	v.board, v.interrupted = newBoard(title, subjects, time.Now()), func() bool { return ctx.Err() != nil }
 	ended, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(stopped)
@@ -91,6 +92,10 @@ func (v *liveView) Report(event runner.Event) {
 		v.lines.Report(event)
 		_, _ = v.above.WriteTo(v.out)
 		return
+	}
+	if event.Kind == runner.EventFailed && v.interrupted() {
+		// The command's error lists these.
+		event.Kind, event.Message = runner.EventSkipped, "interrupted"
 	}
 	if event.Kind == runner.EventWarning || event.Kind == runner.EventFailed {
 		v.lines.Report(event)

@@ -135,8 +135,9 @@ func readAnyValues(path string, adjust func(document *yaml.Node)) (values *order
 		return nil, false, err
 	}
 	// The YAML reader reports a text that cannot be decoded.
-	if text, err := yamltext.Text(data); err == nil && isDotenv(path, string(text)) {
-		values, err = parseDotenv(path, string(text))
+	decoded, err := yamltext.Text(data)
+	if text := strings.ReplaceAll(string(decoded), "\r", "\n"); err == nil && isDotenv(path, text) {
+		values, err = parseDotenv(path, text)
 		return values, true, err
 	}
 	values, err = parseMap(path, data, adjust)
