@@ -37,7 +37,9 @@ func excerpt(data []byte, number int) string {
 	if err != nil || number < 1 {
 		return ""
 	}
-	lines := strings.SplitN(string(text), "\n", number+1)
+	// YAML counts these as line breaks too.
+	breaks := strings.NewReplacer("\r", "\n", "\u0085", "\n", "\u2028", "\n", "\u2029", "\n")
+	lines := strings.SplitN(breaks.Replace(string(text)), "\n", number+1)
 	if number > len(lines) {
 		return ""
 	}
@@ -97,7 +99,6 @@ func outerLines(lines []string) (outer []string, inText bool) {
 func maskValues(line, outer string) string {
 	var shown strings.Builder
 	p, key, depth := patterns(), "", 0
-	// No line of a blueprint needs more, and the patterns would rescan it.
 	for rest := line; rest != "" && shown.Len() < 4*maxExcerpt; {
 		token, visible := rest[:1], true
 		switch match := p.key.FindStringSubmatch(rest); {

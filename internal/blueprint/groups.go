@@ -111,6 +111,9 @@ func (l *loader) readPolicy(name string, item *dsltype.Item) {
 
 // checkLayout refuses the groups and relationships that give instances no one place.
 func (l *loader) checkLayout() {
+	if l.partial {
+		return // A relationship of an unread type may be one that contains.
+	}
 	nests, templates := l.blueprint.nests(), l.section("node_templates").items
 	around, first := map[string]Place{}, map[string]string{}
 	for _, node := range l.blueprint.Nodes {

@@ -230,7 +230,12 @@ func suggestFile(dir, reference string) string {
 	for index, entry := range entries {
 		names[index] = folder + entry.Name()
 	}
-	return dsltype.Suggest(reference, names)
+	// A file that has lost a prefix is too far off for Suggest.
+	hint := dsltype.Suggest(reference, names)
+	if index := slices.IndexFunc(names, func(name string) bool { return strings.HasSuffix(reference, "-"+name) }); hint == "" && index >= 0 {
+		return fmt.Sprintf("; did you mean %q?", names[index])
+	}
+	return hint
 }
 
 // realPath gives all names of one file the same spelling.

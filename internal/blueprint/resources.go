@@ -29,7 +29,7 @@ type resource struct {
 }
 
 func (n *Node) is(shortType string) bool {
-	return slices.Contains(n.TypeHierarchy, "cloudify.kubernetes.resources."+shortType)
+	return slices.Contains(n.TypeHierarchy, "cloudify.nodes.kubernetes.resources."+shortType)
 }
 
 // fileEntries returns the entries of `file` or `files` that the node's creation reads, unevaluated.

@@ -35,7 +35,7 @@ func findingsOf(t *testing.T, text string, more ...string) *Findings {
 }
 
 func nodeWithFile(file string) string {
-	return header + "inputs: {i: {}}\nnode_templates:\n  a:\n    type: cloudify.kubernetes.resources.FileDefinedResource\n    properties:\n      file: " + file + "\n"
+	return header + "inputs: {i: {}}\nnode_templates:\n  a:\n    type: cloudify.nodes.kubernetes.resources.FileDefinedResource\n    properties:\n      file: " + file + "\n"
 }
 
 func TestWhatNeedsAManagerIsAWarningThatLoadRefuses(t *testing.T) {
@@ -46,6 +46,7 @@ func TestWhatNeedsAManagerIsAWarningThatLoadRefuses(t *testing.T) {
 		{aws + "node_templates: {a: {type: cloudify.nodes.aws.eks.Cluster}}\noutputs: {o: {value: {get_property: [a, x]}}}", "cloudify.nodes.aws.eks.Cluster"},
 		{aws + "node_types: {mine: {derived_from: cloudify.nodes.aws.ec2.Vpc, properties: {c: {type: cloudify.datatypes.aws.Client}}}}\n" +
 			"node_templates: {a: {type: mine, properties: {x: 1}}}\noutputs: {o: {value: {get_property: [a, y]}}}", "cloudify.nodes.aws.ec2.Vpc"},
+		{aws + "node_templates: {a: {type: cloudify.nodes.File}}", "cloudify.nodes.File"},
 		{version + "imports: [plugin.yaml, 'http://127.0.0.1:1/spec/helm-plugin/1.0/plugin.yaml']\n" + rootNode, "helm-plugin"},
 		{version + "imports: [plugin.yaml, 'infra--blueprint:base']\n" + rootNode + "outputs: {o: {value: {get_input: infra--ip}}}", "infra--blueprint:base"},
 		{header + podNode + "    interfaces: {cloudify.interfaces.lifecycle: {start: scripts/a.sh}}", "scripts/a.sh"},
@@ -73,6 +74,7 @@ func TestValidateReadsResourceFiles(t *testing.T) {
 	for _, c := range []struct{ file, content, error, warning string }{
 		{known, configMap, "", ""},
 		{"{resource_path: b.yaml}", configMap, "", `:8: node "a": b.yaml is not in the blueprint's folder; did you mean "a.yaml"?`},
+		{"{resource_path: k8s-a.yaml}", configMap, "", `did you mean "a.yaml"?`},
 		{"{resource_path: {get_input: i}}", "", "", ""},
 		{"{resource_path: ../a.yaml}", "", "leaves the blueprint's folder", ""},
 		{open, configMap + "---\nkind: Pod", "a.yaml:5: the object has no apiVersion", ""},
@@ -137,7 +139,7 @@ func TestEncodingsGiveTheSameResult(t *testing.T) {
 	}
 	var first string
 	for _, save := range []func(string) string{
-		strings.Clone, strings.NewReplacer("\n", "\r\n").Replace, utf16(unicode.LittleEndian), utf16(unicode.BigEndian),
+		strings.Clone, strings.NewReplacer("\n", "\r").Replace, strings.NewReplacer("\n", "\r\n").Replace, utf16(unicode.LittleEndian), utf16(unicode.BigEndian),
 		func(text string) string { return "\ufeff" + text },
 	} {
 		b, err := load(t, save(good), "é.yaml", save(imported))

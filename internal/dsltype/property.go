@@ -80,7 +80,9 @@ func (r *resolver) property(name string, item *Item, inherited *Property) *Prope
 // refusal, and no fault, if an import that was not read may declare it.
 func (s *Set) ReportUnknown(kind Kind, name string, at *Item, prefix string, problems *Problems) {
 	ours := strings.HasPrefix(name, "cloudify.kubernetes.") || strings.HasPrefix(name, "cloudify.nodes.kubernetes.")
-	if s.partial && !ours && Suggest(name, slices.Concat(primitives(), s.names[kind])) == "" {
+	hint := Suggest(name, slices.Concat(primitives(), s.names[kind]))
+	// Plugins' types are often near the built-in ones: cloudify.nodes.File is no misspelt Tier.
+	if s.partial && !ours && (hint == "" || strings.HasPrefix(name, "cloudify.nodes.")) {
 		problems.Refuse(at, "%sthe type %q is not built in; it needs a Cloudify manager, and the import that declares it", prefix, name)
 		return
 	}
