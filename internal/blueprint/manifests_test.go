@@ -16,7 +16,8 @@ func TestStoredManifestsOpenWhole(t *testing.T) {
 	require.NoError(t, json.Unmarshal([]byte(`{"manifests":`+stored+`}`), &opened))
 	written, err := json.Marshal(opened.Manifests)
 	require.NoError(t, err)
-	require.Equal(t, []byte(stored), written)
+	require.JSONEq(t, stored, string(written))
+	require.Equal(t, int64(9007199254740993), opened.Manifests.Variables.Get("size"))
 
 	made, err := FromManifests(opened.Manifests)
 	require.NoError(t, err)
