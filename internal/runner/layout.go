@@ -27,7 +27,7 @@ func reviseDeployment(keeper store.Store, record *store.Deployment, saved []stor
 	scaled, scaleErr := record.Blueprint.Scaled(draft.scope(nil))
 	if labelsErr != nil || scaleErr != nil {
 		if inputsErr != nil {
-			return nil, inputsErr
+			return nil, errors.Join(inputsErr, draft.requireNodeSecrets())
 		}
 		return nil, errors.Join(labelsErr, scaleErr)
 	}
@@ -38,6 +38,18 @@ func reviseDeployment(keeper store.Store, record *store.Deployment, saved []stor
 	}
 	d.resolved = draft.resolved
 	return d, d.refuseAmbiguity()
+}
+
+// requireNodeSecrets names the missing secrets of a deployment that cannot be laid out.
+func (d *deployment) requireNodeSecrets() error {
+	var names []string
+	for _, node := range d.Blueprint.Nodes {
+		names = append(names, d.Blueprint.Secrets(node.Properties, d.resolved)...)
+	}
+	if missing := d.secrets.missing(names); len(missing) > 0 {
+		return missingSecrets(missing)
+	}
+	return nil
 }
 
 // layOut makes the blueprint's instances, and gives them their saved records.

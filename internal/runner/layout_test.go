@@ -87,3 +87,11 @@ func TestCapabilitiesHaveLimits(t *testing.T) {
 	offer("reader", "{get_capability: [half, c]}")
 	require.ErrorContains(t, read("reader"), `its node "b" is not installed`)
 }
+
+func TestALabelsMissingInputHidesNoSecret(t *testing.T) {
+	t.Parallel()
+	err := newScripted(t).install(shop, plainNode("a", "properties: {resource_id: {get_secret: word}}"),
+		"inputs: {env: {}}\nlabels: {csys-obj-parent: {values: [{get_input: env}]}}")
+	require.ErrorContains(t, err, `input "env" is required`)
+	require.ErrorContains(t, err, "missing secrets: word")
+}
