@@ -26,7 +26,7 @@ type terminal struct {
 func (u *user) onTerminal(env []string, args ...string) *terminal {
 	u.t.Helper()
 	command := exec.CommandContext(u.t.Context(), sandboxtest.Executable(u.t), args...)
-	command.Dir, command.Env = u.dir, append(env, "HOME="+u.dir)
+	command.Dir, command.Env = u.dir, append([]string{"HOME=" + u.dir}, env...)
 	device, err := pty.StartWithSize(command, &pty.Winsize{Rows: 24, Cols: 120})
 	require.NoError(u.t, err)
 	u.t.Cleanup(func() { _ = device.Close() })
