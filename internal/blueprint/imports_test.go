@@ -125,3 +125,16 @@ func TestConstraintsAsCloudifyAppliesThem(t *testing.T) {
 		}
 	}
 }
+
+func TestADefaultThatCannotBeUsedIsRefusedOnlyIfItIs(t *testing.T) {
+	t.Parallel()
+	for call, want := range map[string]string{"{get_input: absent}": "no such input", "{get_group_capability: [g, c]}": "get_group_capability"} {
+		b, err := load(t, header+rootNode+"inputs: {i: {default: "+call+"}}")
+		require.NoError(t, err)
+		require.Contains(t, b.Warnings[0].String(), `:4: input "i" must be given`)
+		_, err = b.ResolveInputs(nil)
+		require.ErrorContains(t, err, want)
+		_, err = b.ResolveInputs(parse(t, "{i: x}").(*ordered.Map))
+		require.NoError(t, err)
+	}
+}

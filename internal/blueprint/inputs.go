@@ -32,9 +32,7 @@ func (l *loader) readInputs() {
 				input.Default = fields
 			}
 		}
-		if input.HasDefault = input.Default != nil; input.HasDefault {
-			l.expressions = append(l.expressions, expression{item: item.Get("default").With(input.Default), self: anyNode})
-		}
+		input.HasDefault = input.Default != nil
 		if input.HasDefault && !holdsFunction(input.Default) {
 			for _, broken := range input.brokenConstraints(input.Default, func(argument any) any { return argument }) {
 				l.warnings.Add(item.Get("default"), "the default cannot be used: %s", broken)
@@ -42,6 +40,27 @@ func (l *loader) readInputs() {
 		}
 		l.blueprint.Inputs = append(l.blueprint.Inputs, input)
 	}
+}
+
+// checkDefaults only warns: as in Cloudify, a default's functions matter only if the input is not given.
+func (l *loader) checkDefaults() {
+	var faults dsltype.Problems
+	e := l.blueprint.rehearse(l.blueprint.unknownInputs())
+	for _, input := range l.blueprint.Inputs {
+		item := l.section("inputs").items[input.Name].Get("default").With(input.Default)
+		e.checkCalls(item, anyNode, fmt.Sprintf("input %q must be given, since its default cannot be used: ", input.Name), &faults)
+	}
+	for _, fault := range faults {
+		l.warnings.AddAt(fault.File, fault.Line, fault.Message)
+	}
+}
+
+func (b *Blueprint) unknownInputs() *ordered.Map {
+	inputs := ordered.NewMap()
+	for _, input := range b.Inputs {
+		inputs.Set(input.Name, unknown{})
+	}
+	return inputs
 }
 
 func (l *loader) readInputType(input *dsltype.Item, key string) string {

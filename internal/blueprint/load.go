@@ -205,6 +205,7 @@ func (l *loader) build(main *dsltype.Item) {
 	l.blueprint.Capabilities = l.readOutputs("capabilities")
 	l.checkWorkflows()
 	l.checkFunctions()
+	l.checkDefaults()
 }
 
 func (l *loader) readOutputs(sectionName string) []Output {

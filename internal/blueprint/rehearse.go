@@ -89,11 +89,7 @@ func (l *loader) addExpressions(values *dsltype.Item, self string) {
 
 // checkFunctions rehearses every call where it is written, with no inputs.
 func (l *loader) checkFunctions() {
-	inputs := ordered.NewMap()
-	for _, input := range l.blueprint.Inputs {
-		inputs.Set(input.Name, unknown{})
-	}
-	e := l.blueprint.rehearse(inputs)
+	e := l.blueprint.rehearse(l.blueprint.unknownInputs())
 	for _, expression := range l.expressions {
 		e.checkCalls(expression.item, expression.self, "", &l.problems)
 	}

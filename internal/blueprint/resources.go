@@ -103,10 +103,7 @@ func (b *Blueprint) CheckFiles(inputs *ordered.Map) error {
 
 // checkResources looks at what needs no input, since even a default may be overridden.
 func (l *loader) checkResources(ctx context.Context) {
-	inputs := ordered.NewMap()
-	for _, input := range l.blueprint.Inputs {
-		inputs.Set(input.Name, unknown{})
-	}
+	inputs := l.blueprint.unknownInputs()
 	for _, node := range l.blueprint.Nodes {
 		template := l.section("node_templates").items[node.ID]
 		if text, isText := node.Properties.Get("definition").(string); isText && len(node.Operations) > 0 {
