@@ -38,6 +38,8 @@ type card struct {
 	Name, Caption, Title string
 	Health               runner.Health
 	Rows                 []cardRow
+	// Trace repeats a compact card's edges, to light them up under the pointer.
+	Trace string
 }
 
 type cardRow struct {
@@ -54,7 +56,7 @@ type edge struct {
 
 func draw(topology runner.Topology) drawing {
 	d := drawing{Compact: len(topology.Nodes) > roomyNodes}
-	size, gap, reach := box{W: 128, H: 28}, 10, 40
+	size, gap, reach := box{W: 128, H: 28}, 8, 56
 	if !d.Compact {
 		size, gap, reach = box{W: 256, H: cardHeading}, 18, 64
 	}
@@ -86,8 +88,13 @@ func draw(topology runner.Topology) drawing {
 	for i, node := range topology.Nodes {
 		for _, link := range node.Relationships {
 			target := positions[link.Target]
+			path := curve(d.Cards[i].box, d.Cards[target].box, placed.sideways, placed.layerOf[i]-placed.layerOf[target] > 1)
+			if d.Compact {
+				d.Cards[i].Trace += path
+				d.Cards[target].Trace += path
+			}
 			d.Edges = append(d.Edges, edge{
-				Path:       curve(d.Cards[i].box, d.Cards[target].box, placed.sideways, placed.layerOf[i]-placed.layerOf[target] > 1),
+				Path:       path,
 				Title:      node.ID + " " + lastPart(link.Type) + " " + link.Target,
 				Connection: slices.ContainsFunc(topology.Clusters, func(cluster runner.TopologyCluster) bool { return cluster.Name == link.Target }),
 			})

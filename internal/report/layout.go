@@ -116,23 +116,34 @@ func (l *layout) placeDownwards(topology runner.Topology, cells [][][]int, bread
 				l.width += laneGap + l.lanes[lane].W
 			}
 		}
-		widest := slices.Index(columns, slices.Max(columns))
-		if l.width <= fullWidth || columns[widest] == 1 {
+		// Narrow the lane that stays the shortest for it.
+		narrowed := -1
+		for lane, count := range columns {
+			if count > 1 && (narrowed < 0 || breadths[lane]*(columns[narrowed]-1) < breadths[narrowed]*(count-1)) {
+				narrowed = lane
+			}
+		}
+		if l.width <= fullWidth || narrowed < 0 {
 			break
 		}
-		columns[widest]--
+		columns[narrowed]--
 	}
 	top := laneHeading + margin/2
 	for layer := range cells[0] {
 		rows := 0
 		for lane, count := range columns {
 			members := cells[lane][layer]
-			l.untangle(topology, members)
-			for at, node := range members {
-				row := at / count
-				left := l.lanes[lane].X + margin + (count-min(count, len(members)))*(card.W+gap)/2
-				l.cards[node], rows = box{left + at%count*(card.W+gap), top + row*(card.H+gap), card.W, card.H}, max(rows, row+1)
+			if len(members) == 0 {
+				continue
 			}
+			l.untangle(topology, members)
+			// Column by column, so that a node stays below its target.
+			tall := (len(members) + count - 1) / count
+			left := l.lanes[lane].X + margin + (count-(len(members)+tall-1)/tall)*(card.W+gap)/2
+			for at, node := range members {
+				l.cards[node] = box{left + at/tall*(card.W+gap), top + at%tall*(card.H+gap), card.W, card.H}
+			}
+			rows = max(rows, tall)
 		}
 		top += rows*(card.H+gap) - gap + reach
 	}

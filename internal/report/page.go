@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"html/template"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -32,6 +33,11 @@ type page struct {
 	Drawing        drawing
 	Timeline       *timeline
 	Objects, Ready int
+}
+
+// Warns reports a message that is at the top of the page already.
+func (p page) Warns(message string) bool {
+	return slices.ContainsFunc(p.Warnings, func(warning string) bool { return strings.HasSuffix(warning, message) })
 }
 
 // Page returns the report. It has no script, and its policy forbids any, and any request.

@@ -70,7 +70,9 @@ func chart(journal *runner.Journal) *timeline {
 			}
 			row.Bars, busy = append(row.Bars, drawn), busy+took
 		}
-		if instance.Outcome == runner.Succeeded {
+		if instance.Outcome == runner.Succeeded && len(row.Bars) == 0 {
+			row.Took = "no work"
+		} else if instance.Outcome == runner.Succeeded {
 			row.Took = brief(busy)
 		}
 		names[instance.ID], t.Tracks = row.Name, append(t.Tracks, row)

@@ -104,6 +104,7 @@ func (e *execution) keepJournal(ctx context.Context) func(*error) {
 func (e *execution) saveJournal(ctx context.Context, hidden *concealer) (err error) {
 	defer fault.Recover(&err)
 	hidden.learn(e.deployment)
+	hidden.learnDoubtfulNames(e.deployment)
 	e.recorder.journal.clean(hidden)
 	data, err := json.Marshal(e.recorder.journal)
 	if err != nil {

@@ -57,28 +57,15 @@ func (r *Runner) Overview(ctx context.Context, request Request) (*Overview, erro
 		DeploymentID: d.ID, Description: hidden.Text(strings.TrimSpace(d.Blueprint.Description)), Time: time.Now().UTC(),
 		Health: HealthNone, Warnings: []string{}, Topology: d.topology(), Outputs: d.shownOutputs(hidden),
 	}
-	servers := map[string]*int{}
-	for _, subject := range d.instances {
+	servers := make([]string, len(d.instances))
+	for i, subject := range d.instances {
+		var health InstanceHealth
+		health, servers[i] = seen.healthOf(subject, hidden)
 		node := overview.nodeOf(subject)
-		health, server := seen.healthOf(subject, hidden)
 		node.Instances, node.Health = append(node.Instances, health), worse(node.Health, health.Health)
 		overview.Health = worse(overview.Health, health.Health)
-		if server == "" {
-			continue
-		}
-		if node.Cluster == nil {
-			if servers[server] == nil {
-				servers[server] = overview.addCluster(fmt.Sprintf("cluster %d", len(servers)+1))
-			}
-			node.Cluster = servers[server]
-		}
-		if !subject.home.connectsBySecret() {
-			overview.Clusters[*node.Cluster].Server = hidden.Text(download.Shown(server))
-		}
 	}
-	if len(servers) == 1 {
-		overview.Clusters[len(overview.Clusters)-1].Name = "cluster"
-	}
+	overview.locate(d, servers, hidden)
 	for i := range overview.Nodes {
 		overview.Nodes[i].Health = cmp.Or(overview.Nodes[i].Health, HealthNone)
 	}
@@ -91,6 +78,37 @@ func (r *Runner) Overview(ctx context.Context, request Request) (*Overview, erro
 		overview.Journal.clean(hidden)
 	}
 	return overview, nil
+}
+
+// locate puts nodes that name their own connection into clusters, by each instance's server.
+func (t *Topology) locate(d *deployment, servers []string, hidden *concealer) {
+	showsServers := !d.connectsBySecret() && !slices.ContainsFunc(d.former, (*deployment).connectsBySecret)
+	byServer, byConnection := map[string]*int{}, map[string]*int{}
+	connection := func(subject *instance) string {
+		written, _ := ordered.Encode(connectionOf(subject.node.Properties))
+		return string(written)
+	}
+	for i, server := range servers {
+		node := t.nodeOf(d.instances[i])
+		if server != "" && node.Cluster == nil {
+			if byServer[server] == nil {
+				byServer[server] = t.addCluster(fmt.Sprintf("cluster %d", len(byServer)+1))
+			}
+			node.Cluster, byConnection[connection(d.instances[i])] = byServer[server], byServer[server]
+		}
+		if server != "" && showsServers {
+			t.Clusters[*node.Cluster].Server = hidden.Text(download.Shown(server))
+		}
+	}
+	if len(byServer) == 1 {
+		t.Clusters[len(t.Clusters)-1].Name = "cluster"
+	}
+	// A node that has made nothing yet belongs with those that connect in the same way.
+	for _, subject := range d.instances {
+		if node := t.nodeOf(subject); node.Cluster == nil && len(subject.node.Operations) > 0 {
+			node.Cluster = byConnection[connection(subject)]
+		}
+	}
 }
 
 // nodeOf adds the node of an instance that an unfinished update is removing.

@@ -151,3 +151,18 @@ func (i *instance) nameMasker(hidden *concealer) func(string) string {
 		return redact.Mask
 	}
 }
+
+// learnDoubtfulNames is for uninstall, which logs objects' names without the secrets that may have made them.
+func (c *concealer) learnDoubtfulNames(d *deployment) {
+	for _, subject := range d.instances {
+		if !subject.home.holdsUnknownSecret(subject.node) {
+			continue
+		}
+		if inventory, err := state.Open(subject.snapshot().RuntimeProperties); err == nil {
+			shown := subject.nameMasker(c)
+			for _, entry := range inventory.Records() {
+				c.Add(slices.DeleteFunc([]string{entry.Namespace, entry.Name}, func(name string) bool { return shown(name) != redact.Mask })...)
+			}
+		}
+	}
+}
