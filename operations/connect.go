@@ -2,14 +2,7 @@ package operations
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/pem"
-	"fmt"
-	"net/url"
 	"slices"
-	"strings"
-
-	"k8s.io/client-go/rest"
 
 	"github.com/cfy-kube/cfy-kube/auth"
 	"github.com/cfy-kube/cfy-kube/internal/apply"
@@ -47,7 +40,7 @@ func (r *run) connect(ctx context.Context) error {
 		Until:       r.until,
 		Report:      r.report,
 	}
-	if err := r.checkCluster(ctx, clusterOf(config)); err != nil {
+	if err := r.checkCluster(ctx, state.ClusterOf(config)); err != nil {
 		return err
 	}
 	r.config = config
@@ -62,21 +55,6 @@ func (r *run) close(ctx context.Context) {
 	if r.client != nil {
 		r.client.Close()
 	}
-}
-
-func clusterOf(config *rest.Config) state.Cluster {
-	cluster := state.Cluster{Server: strings.TrimRight(config.Host, "/")}
-	if server, err := url.Parse(cluster.Server); err == nil {
-		server.User = nil
-		cluster.Server = server.String()
-	}
-	// Hashing the certificates, not their text, lets the file's spelling change.
-	digest := sha256.New()
-	for block, rest := pem.Decode(config.CAData); block != nil; block, rest = pem.Decode(rest) {
-		digest.Write(block.Bytes)
-		cluster.CA = fmt.Sprintf("%x", digest.Sum(nil)[:16])
-	}
-	return cluster
 }
 
 // checkCluster guards against a 404 from the wrong cluster, which would orphan everything.

@@ -148,6 +148,7 @@ func (f Folder) List(context.Context) ([]string, error) {
 		return nil, fmt.Errorf("read the state: %w", err)
 	}
 	var ids []string
+	var problems Unreadable
 	for _, entry := range entries {
 		if !entry.IsDir() {
 			continue
@@ -156,7 +157,7 @@ func (f Folder) List(context.Context) ([]string, error) {
 			ID string `json:"id"`
 		}](filepath.Join(folder, entry.Name(), "deployment.json"))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
+			problems = append(problems, err)
 		}
 		// A kill leaves folders that are half made, or renamed for removal.
 		if err == nil && entry.Name() == fileName(record.ID) {
@@ -164,7 +165,7 @@ func (f Folder) List(context.Context) ([]string, error) {
 		}
 	}
 	slices.Sort(ids)
-	return ids, nil
+	return ids, problems.orNil()
 }
 
 // SaveJournal writes journal.json.

@@ -23,21 +23,29 @@ func readRecord[T any](path string) (T, error) {
 	if err != nil {
 		return record, fmt.Errorf("read the state: %w", err)
 	}
+	err = openEnvelope(path, data, &record, func(cause error) error { return damaged(path, cause) })
+	return record, err
+}
+
+func openEnvelope(place string, data []byte, record any, damaged func(cause error) error) error {
 	var file envelope[json.RawMessage]
 	if err := json.Unmarshal(data, &file); err != nil {
-		return record, damaged(path, err)
+		return damaged(err)
 	}
 	if file.Format > Format {
-		return record, fmt.Errorf("%s has state format %d, and this cfy-kube reads up to %d; use a newer cfy-kube",
-			path, file.Format, Format)
+		return tooNew(place, file.Format)
 	}
 	if file.Format < 1 {
-		return record, damaged(path, errors.New("it names no format"))
+		return damaged(errors.New("it names no format"))
 	}
-	if err := json.Unmarshal(file.Record, &record); err != nil {
-		return record, damaged(path, err)
+	if err := json.Unmarshal(file.Record, record); err != nil {
+		return damaged(err)
 	}
-	return record, nil
+	return nil
+}
+
+func tooNew(place string, format int) error {
+	return fmt.Errorf("%s has state format %d, and this cfy-kube reads up to %d; use a newer cfy-kube", place, format, Format)
 }
 
 func damaged(path string, cause error) error {
