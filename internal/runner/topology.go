@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -47,7 +46,6 @@ func TopologyOf(source *blueprint.Blueprint) Topology {
 	topology := Topology{Nodes: []TopologyNode{}, Clusters: []TopologyCluster{}}
 	clusters := map[string]*int{}
 	places, _ := source.Places() // A blueprint with too many instances is neither loaded nor stored.
-	places, _ := source.Places() // A count that it refuses is drawn as written.
 	for _, node := range source.Nodes {
 		drawn := TopologyNode{ID: node.ID, Type: node.Type, Count: len(places[node.ID]), Relationships: []TopologyLink{}}
 		if node.IsSharedCluster() || slices.Contains(node.TypeHierarchy, "cloudify.nodes.kubernetes.Master") {
