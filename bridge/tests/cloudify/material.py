@@ -18,6 +18,7 @@ EXAMPLES = Path(__file__).resolve().parents[3] / "examples"
 _MEANINGS = {
     "CFY_KUBE_BUNDLE": "the zip that `make dist` built for this machine",
     "CFY_KUBE_SANDBOX": "a running sandbox's folder; `make test-cloudify` sets it",
+    "CLOUDIFY_BLUEPRINT_EXAMPLES": "a checkout of cloudify-community/blueprint-examples",
     "CLOUDIFY_MANAGER_SOURCE": "a checkout of cloudify-cosmo/cloudify-manager",
     "CLOUDIFY_PYTHON_PLUGIN": "a checkout of cloudify-cosmo/cloudify-kubernetes-plugin",
 }

@@ -28,14 +28,18 @@ class LocalResolver(AbstractImportResolver):
         return None
 
     def _locate(self, url: str, dsl_version: str) -> Path:
-        if url.partition("?")[0] == "plugin:cloudify-kubernetes-plugin":
+        old_plugin = re.fullmatch(r"https?://.*/spec/kubernetes-plugin/[\d.]+/plugin\.yaml", url)
+        if old_plugin or url.partition("?")[0] == "plugin:cloudify-kubernetes-plugin":
             return _for_version(self._yaml_folder, "plugin", dsl_version)
         if url.startswith("resource:cloudify/types/"):
             return self._types / url.rpartition("/")[2]
         published = re.fullmatch(r"https?://.*/spec/cloudify/([\d.]+)/types\.yaml", url)
         if published:
-            cached = self._types / "cache" / published[1] / "types.yaml"
-            return cached if cached.exists() else _for_version(self._types, "types", dsl_version)
+            # Not every release is cached; the next one stands in. plugin.yaml needs
+            # SharedResource, which came with 5.0.
+            cached = sorted(self._types.glob("cache/*/types.yaml"))
+            later = (file for file in cached if file.parent.name >= max(published[1], "5"))
+            return next(later, _for_version(self._types, "types", dsl_version))
         if url.startswith("file:"):
             return Path(url2pathname(url[len("file:") :]))
         raise LookupError(f"no local file for the import {url}")
