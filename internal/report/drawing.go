@@ -118,7 +118,8 @@ func rowsOf(node runner.TopologyNode) []cardRow {
 		}
 	}
 	if hidden := len(rows) - objectRows + 1; hidden > 1 {
-		rows = append(slices.Concat(unwell, well)[:objectRows-1], cardRow{Kind: fmt.Sprintf("and %d more", hidden)})
+		rows = slices.Concat(unwell, well)[:objectRows]
+		rows[objectRows-1] = cardRow{Kind: fmt.Sprintf("and %d more", hidden)}
 	}
 	for i := range rows {
 		rows[i].Y = cardHeading + (i+1)*objectRow
