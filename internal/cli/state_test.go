@@ -23,7 +23,7 @@ func TestStateSettingsAreCheckedAndFlagsBeatVariables(t *testing.T) {
 		{"", "--state-namespace ci", ExitUsage, "is for --state cluster"},
 		{"", "--state cluster --state-namespace=", ExitUsage, "--state-namespace must be"},
 		{"CFY_KUBE_STATE_NAMESPACE=a/b", "--state cluster", ExitUsage, "CFY_KUBE_STATE_NAMESPACE must be"},
-		{"CFY_KUBE_STATE=cluster", "", ExitFailure, "--state cluster needs a cluster"},
+		{"CFY_KUBE_STATE=cluster", "", ExitFailure, "state's cluster: no kubeconfig was found; pass --kubeconfig"},
 		{"CFY_KUBE_STATE=cluster", "--state folder", ExitFailure, `"shop" in .cfy-kube`},
 		{"CFY_KUBE_STATE_DIR=there", "", ExitFailure, `"shop" in there`},
 	} {

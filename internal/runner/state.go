@@ -3,6 +3,8 @@ package runner
 import (
 	"cmp"
 	"context"
+	"errors"
+	"strings"
 
 	"k8s.io/client-go/rest"
 
@@ -30,6 +32,10 @@ func (c ClusterState) Store() store.Store {
 func (c ClusterState) connect(ctx context.Context) (*rest.Config, string, error) {
 	host := auth.Host{Ambient: true, Getenv: getenv(pluginEnv(c.Env, c.Cluster)), Secret: c.Secret, Warn: c.Warn}
 	config, err := auth.RESTConfig(ctx, auth.Settings{}, host)
+	if err != nil && strings.Contains(err.Error(), "names no cluster") {
+		// That advice is about a node's properties, which play no part here.
+		err = errors.New("no kubeconfig was found; pass --kubeconfig, or set KUBECONFIG to a file that exists")
+	}
 	if err != nil || c.Namespace != "" {
 		return config, c.Namespace, err
 	}

@@ -47,7 +47,7 @@ func (s *Secrets) connect(ctx context.Context) error {
 			s.client, err = kube.New(config, kube.Options{})
 		}
 		if err != nil {
-			s.connectErr = fmt.Errorf("--state cluster needs a cluster, from --kubeconfig or the environment: %w", err)
+			s.connectErr = fmt.Errorf("reach the state's cluster: %w", err)
 		}
 	})
 	return s.connectErr
