@@ -81,7 +81,7 @@ func TestLostStateIsRecoveredByInstallingAgain(t *testing.T) {
 
 func TestABrokenTemplateDoesNotBlockUninstall(t *testing.T) {
 	u := newUser(t)
-	require.NoError(t, os.WriteFile(filepath.Join(u.dir, "shop", "login.yaml"), []byte("{% if"), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(u.dir, "shop", "login.yaml"), []byte("{{ ctx.node.id }}: ["), 0o600)) // With ctx, it fails only when its node runs.
 	stdout, stderr := u.run(1, u.installShop("--json")...)
 	require.True(t, json.Valid([]byte(stdout)), stdout)
 	require.Contains(t, stderr, "login.yaml")

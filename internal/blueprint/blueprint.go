@@ -126,6 +126,8 @@ type Scope struct {
 	Capability func(deploymentID, name string) (any, error)
 	// SecretCapability reports whether that capability is made from a secret.
 	SecretCapability func(deploymentID, name string) bool
+	// MadeOfSecret, if set, is told each text that a string_ function makes of a secret.
+	MadeOfSecret func(texts ...string)
 }
 
 // Node returns the node with the given id, or nil.

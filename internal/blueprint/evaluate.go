@@ -46,6 +46,8 @@ type evaluator struct {
 	// open holds the references being followed, to find cycles.
 	open  []string
 	spent int
+	// secretsRead counts the calls of get_secret, to tell which results come from one.
+	secretsRead int
 }
 
 func (e *evaluator) spend(size int) error {

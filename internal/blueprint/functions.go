@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/cfy-kube/cfy-kube/internal/dsltype"
 	"github.com/cfy-kube/cfy-kube/internal/ordered"
@@ -21,6 +22,20 @@ func (e *evaluator) call(name string, written any, self string) (any, error) {
 	if name == "get_consumers" || name == "get_group_capability" {
 		return nil, fmt.Errorf("the function %s %w", name, errManager)
 	}
+	before := e.secretsRead
+	result, err := e.apply(name, written, self)
+	if err == nil && e.secretsRead > before && e.scope.MadeOfSecret != nil && strings.HasPrefix(name, "string_") {
+		pieces, _ := result.([]any)
+		for _, piece := range append([]any{result}, pieces...) {
+			if text, isText := piece.(string); isText {
+				e.scope.MadeOfSecret(text)
+			}
+		}
+	}
+	return result, err
+}
+
+func (e *evaluator) apply(name string, written any, self string) (any, error) {
 	argument, err := e.evaluate(written, self)
 	if _, later := argument.(unknown); err != nil || later {
 		return unknown{}, err
@@ -63,6 +78,7 @@ func (e *evaluator) lookUp(name string, argument any, shown, self string) (any, 
 	case "get_input":
 		return e.getInput(ref, self)
 	case "get_secret":
+		e.secretsRead++
 		return e.getSecret(ref)
 	case "get_sys":
 		return e.getSys(ref)

@@ -44,6 +44,12 @@ func (m mapping) isBlank() bool {
 	return m.implementation == ""
 }
 
+// isLifecycleStep reports an operation that blueprints switch off whether or not the type maps it.
+func isLifecycleStep(name string) bool {
+	step, found := strings.CutPrefix(name, "cloudify.interfaces.lifecycle.")
+	return found && slices.Contains([]string{"precreate", "create", "configure", "start", "poststart", "prestop", "stop", "delete", "postdelete"}, step)
+}
+
 // eachOperation visits the operations that end up mapped. A template inherits
 // from its type unless it changes the implementation.
 func (l *loader) eachOperation(of *dsltype.Type, template *dsltype.Item, visit func(name string, inherited, own mapping)) {
@@ -53,6 +59,8 @@ func (l *loader) eachOperation(of *dsltype.Type, template *dsltype.Item, visit f
 	for _, name := range slices.Compact(names) {
 		inherited, own := l.readMapping(of.Operations[name], name), l.readMapping(overrides[name], name)
 		switch {
+		case of.Operations[name] == nil && own.implementation == "" && (!own.isBlank() || !isLifecycleStep(name)):
+			l.warnings.Add(own.item, "%s has no operation %s, so this has no effect%s", of.Name, name, dsltype.Suggest(name, slices.Sorted(maps.Keys(of.Operations))))
 		case overrides[name] != nil && own.isBlank():
 		case own.implementation != "" && own.implementation != inherited.implementation:
 			visit(name, noMapping(), own)

@@ -92,6 +92,20 @@ func (l *loader) checkFunctions() {
 	e := l.blueprint.rehearse(l.blueprint.unknownInputs())
 	for _, expression := range l.expressions {
 		e.checkCalls(expression.item, expression.self, "", &l.problems)
+		l.warnOfMisspeltCalls(expression.item)
+	}
+}
+
+// warnOfMisspeltCalls only warns: to Cloudify, a map with any other key is data.
+func (l *loader) warnOfMisspeltCalls(item *dsltype.Item) {
+	for key, entry := range item.Entries() {
+		if hint := dsltype.SuggestFunction(key); hint != "" && item.Map().Len() == 1 {
+			l.warnings.Add(entry, "%s is no function, and is taken as data%s", key, hint)
+		}
+		l.warnOfMisspeltCalls(entry)
+	}
+	for _, element := range item.Elements() {
+		l.warnOfMisspeltCalls(element)
 	}
 }
 

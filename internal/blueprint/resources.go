@@ -2,8 +2,10 @@ package blueprint
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -54,8 +56,8 @@ func (n *Node) fileEntries(template *dsltype.Item) []*dsltype.Item {
 	return entries
 }
 
-// resources returns the node's files whose paths the inputs settle.
-func (b *Blueprint) resources(node *Node, template *dsltype.Item, inputs *ordered.Map) []resource {
+// resources returns the node's files whose paths the inputs settle, and reports entries that are wrong.
+func (b *Blueprint) resources(node *Node, template *dsltype.Item, inputs *ordered.Map, problems *dsltype.Problems) []resource {
 	var found []resource
 	for _, written := range node.fileEntries(template) {
 		value, err := b.rehearse(inputs).evaluate(written.Value, node.ID)
@@ -63,13 +65,22 @@ func (b *Blueprint) resources(node *Node, template *dsltype.Item, inputs *ordere
 			continue
 		}
 		entries := written.With(value).Elements()
-		if len(entries) == 0 {
+		_, listed := value.([]any)
+		if !listed {
 			entries = append(entries, written.With(value))
 		}
 		for _, entry := range entries {
 			at := entry
 			if entry.Map() != nil {
 				at = entry.Get("resource_path")
+				// No data type can describe a list's entries.
+				if listed {
+					problems.Map(entry, fmt.Sprintf("node %q: an entry of files", node.ID),
+						"resource_path", "target_path", "template_variables", "template_engine", "strict_variables")
+				}
+			}
+			if at.Value == nil || at.Value == "" {
+				problems.Add(at, "node %q: resource_path is required: the file's path in the blueprint", node.ID)
 			}
 			if path, _ := at.Value.(string); path != "" {
 				found = append(found, resource{node: node, at: at, path: path, settings: entry.Map()})
@@ -90,31 +101,58 @@ func (b *Blueprint) readResource(file resource, problems *dsltype.Problems) ([]b
 	return data, err == nil
 }
 
-// CheckFiles names the resource files that cannot be read from Dir, now that the inputs are resolved.
-func (b *Blueprint) CheckFiles(inputs *ordered.Map) error {
-	var problems dsltype.Problems
+// CheckDefinitions is Validate's check of manifests and resource files, now that the inputs are resolved.
+func (b *Blueprint) CheckDefinitions(ctx context.Context, inputs *ordered.Map) error {
+	l := &loader{blueprint: b, shownDir: b.Dir, texts: map[string][]byte{}}
 	for _, node := range b.Nodes {
-		for _, file := range b.resources(node, &dsltype.Item{}, inputs) {
-			b.readResource(file, &problems)
-		}
+		l.checkDefinitions(ctx, node, &dsltype.Item{}, inputs)
 	}
-	return problems.Err()
+	return cmp.Or(ctx.Err(), l.problems.Err())
 }
 
 // checkResources looks at what needs no input, since even a default may be overridden.
 func (l *loader) checkResources(ctx context.Context) {
 	inputs := l.blueprint.unknownInputs()
 	for _, node := range l.blueprint.Nodes {
-		template := l.section("node_templates").items[node.ID]
-		if text, isText := node.Properties.Get("definition").(string); isText && len(node.Operations) > 0 {
-			if _, err := manifest.Decode("definition", []byte(text)); err != nil {
-				l.problems.Add(template.Get("properties").Get("definition"), "node %q: %v", node.ID, err)
-			}
+		l.checkDefinitions(ctx, node, l.section("node_templates").items[node.ID], inputs)
+	}
+}
+
+func (l *loader) checkDefinitions(ctx context.Context, node *Node, template *dsltype.Item, inputs *ordered.Map) {
+	l.checkInline(node, template, inputs)
+	for _, file := range l.blueprint.resources(node, template, inputs, &l.problems) {
+		if data, ok := l.blueprint.readResource(file, &l.problems); ok && ctx.Err() == nil {
+			l.checkManifest(ctx, file, data)
 		}
-		for _, file := range l.blueprint.resources(node, template, inputs) {
-			if data, ok := l.blueprint.readResource(file, &l.problems); ok && ctx.Err() == nil {
-				l.checkManifest(ctx, file, data)
-			}
+	}
+}
+
+// checkInline leaves the content to the plugin, which alone knows the kind that a node's type implies.
+func (l *loader) checkInline(node *Node, template *dsltype.Item, inputs *ordered.Map) {
+	creates := false
+	for _, operation := range node.Operations {
+		if slices.ContainsFunc([]string{"definition", "definitions_additions", "file", "files"}, func(key string) bool { return operation.Inputs.Get(key) != nil }) {
+			return
+		}
+		creates = creates || strings.HasSuffix(operation.Task, "_create")
+	}
+	written, declared := node.Properties.Lookup("definition")
+	if !creates || !declared || node.Instances == 0 || node.is("FileDefinedResource") || node.is("MultipleFileDefinedResources") || node.is("SharedCluster") {
+		return
+	}
+	at := template.Get("properties").Get("definition")
+	// A call that fails is reported where it is written.
+	value, _ := l.blueprint.rehearse(inputs).evaluate(written, node.ID)
+	switch definition := value.(type) {
+	case string:
+		if _, err := manifest.Decode("definition", []byte(definition)); err != nil {
+			l.problems.Add(at, "node %q: %v", node.ID, err)
+		}
+	case *ordered.Map:
+		metadata := definition.Child("metadata")
+		named := slices.ContainsFunc([]any{metadata.Get("name"), metadata.Get("generateName")}, func(name any) bool { return name != nil && name != "" })
+		if !named && definition.Get("items") == nil && !holdsUnknown(definition.Get("metadata")) {
+			l.problems.Add(at, "node %q: the definition has no metadata.name", node.ID)
 		}
 	}
 }

@@ -16,11 +16,12 @@ type Findings struct {
 }
 
 // Validate checks a blueprint with no cluster, inputs or secrets. Its error
-// says that the check could not be made.
-func Validate(ctx context.Context, path string) (*Findings, error) {
+// says that the check could not be made. A host's checks say why it cannot run a node's operations.
+func Validate(ctx context.Context, path string, hostChecks ...func(*Node) error) (*Findings, error) {
 	l, err := read(ctx, path)
 	if err == nil {
 		l.checkResources(ctx)
+		l.askHost(hostChecks)
 		err = ctx.Err()
 	}
 	if err != nil {
@@ -38,4 +39,14 @@ func Validate(ctx context.Context, path string) (*Findings, error) {
 	findings.Errors.Sort()
 	findings.Warnings.Sort()
 	return findings, nil
+}
+
+func (l *loader) askHost(checks []func(*Node) error) {
+	for _, node := range l.blueprint.Nodes {
+		for _, check := range checks {
+			if err := check(node); err != nil {
+				l.problems.Refuse(l.section("node_templates").items[node.ID].Get("interfaces"), "%v", err)
+			}
+		}
+	}
 }

@@ -49,7 +49,7 @@ func TestWhatNeedsAManagerIsAWarningThatLoadRefuses(t *testing.T) {
 		{aws + "node_templates: {a: {type: cloudify.nodes.File}}", "cloudify.nodes.File"},
 		{version + "imports: [plugin.yaml, 'http://127.0.0.1:1/spec/helm-plugin/1.0/plugin.yaml']\n" + rootNode, "helm-plugin"},
 		{version + "imports: [plugin.yaml, 'infra--blueprint:base']\n" + rootNode + "outputs: {o: {value: {get_input: infra--ip}}}", "infra--blueprint:base"},
-		{header + podNode + "    interfaces: {cloudify.interfaces.lifecycle: {start: scripts/a.sh}}", "scripts/a.sh"},
+		{header + podNode + "    properties: {definition: {metadata: {name: a}}}\n    interfaces: {cloudify.interfaces.lifecycle: {start: scripts/a.sh}}", "scripts/a.sh"},
 		{header + "node_templates: {a: {type: cloudify.nodes.ServiceComponent}}", "cloudify.nodes.Component needs"},
 		{header + "node_templates: {a: {type: cloudify.nodes.Container}}", "the agent of a Compute node"},
 		{related + "type: cloudify.relationships.depends_on_shared_resource", "depends_on_shared_resource needs"},
@@ -94,12 +94,12 @@ func TestValidateReadsResourceFiles(t *testing.T) {
 	}
 }
 
-func TestCheckFilesFollowsInputs(t *testing.T) {
+func TestCheckDefinitionsFollowsInputs(t *testing.T) {
 	t.Parallel()
 	b, err := load(t, nodeWithFile("{resource_path: {get_input: i}}"), "a.yaml", configMap)
 	require.NoError(t, err)
-	require.NoError(t, b.CheckFiles(parse(t, "{i: a.yaml}").(*ordered.Map)))
-	require.ErrorContains(t, b.CheckFiles(parse(t, "{i: b.yaml}").(*ordered.Map)), `node "a": b.yaml is not in`)
+	require.NoError(t, b.CheckDefinitions(t.Context(), parse(t, "{i: a.yaml}").(*ordered.Map)))
+	require.ErrorContains(t, b.CheckDefinitions(t.Context(), parse(t, "{i: b.yaml}").(*ordered.Map)), `node "a": b.yaml is not in`)
 }
 
 func TestExcerptsHideValues(t *testing.T) {
@@ -156,5 +156,46 @@ func TestEncodingsGiveTheSameResult(t *testing.T) {
 		said := findingsOf(t, save(good+"  b: {type: the}\n"), "é.yaml", save(imported)).Errors
 		require.Len(t, said, 1)
 		require.Equal(t, []any{8, "b: {type: the}"}, []any{said[0].Line, said[0].Text})
+	}
+}
+
+func TestInstallRefusesWhatValidateCallsAnError(t *testing.T) {
+	t.Parallel()
+	const files = header + "node_templates: {a: {type: cloudify.kubernetes.resources.MultipleFileDefinedResources, properties: {files: "
+	for _, c := range [][3]string{
+		{nodeWithFile("{resource_path: a.yaml}"), "a: [", "a.yaml:1: "},
+		{nodeWithFile("{resource_path: a.yaml}"), configMap + "{% if n %}", "a.yaml:4: "},
+		{nodeWithFile("{resource_path: a.yaml}"), "kind: Pod", "has no apiVersion"},
+		{header + fileNode, "", "resource_path is required"},
+		{files + "[{resource_path: a.yaml, template_variabels: {}}]}}}", configMap, `did you mean "template_variables"?`},
+		{header + podNode + "    properties: {definition: 'a: ['}", "", "definition:1: "},
+		{header + podNode + "    properties: {definition: {metadata: {nmae: a}}}", "", "has no metadata.name"},
+	} {
+		require.Contains(t, findingsOf(t, c[0], "a.yaml", c[1]).Errors.Error(), c[2], c)
+		b, err := load(t, c[0], "a.yaml", c[1])
+		require.NoError(t, err)
+		require.ErrorContains(t, b.CheckDefinitions(t.Context(), b.unknownInputs()), c[2], c)
+	}
+	b, err := load(t, nodeWithFile("{resource_path: a.yaml, template_variables: {n: {get_input: i}}}"), "a.yaml", configMap+"data: {{ n }}")
+	require.NoError(t, err)
+	require.NoError(t, b.CheckDefinitions(t.Context(), parse(t, "{i: '{}'}").(*ordered.Map)))
+	require.NoError(t, b.CheckDefinitions(t.Context(), parse(t, "{i: {get_secret: s}}").(*ordered.Map)))
+	require.ErrorContains(t, b.CheckDefinitions(t.Context(), parse(t, "{i: '['}").(*ordered.Map)), "once rendered")
+}
+
+func TestMisspellingsThatCloudifyPassesOverGetAWarning(t *testing.T) {
+	t.Parallel()
+	const pod = header + podNode + "    properties: {definition: {metadata: {name: a}}}\n"
+	for text, want := range map[string]string{
+		"outputs: {o: {value: [{get_secrt: s}]}}":                                           `did you mean "get_secret"?`,
+		"outputs: {o: {value: {get_ready: s, concept: {merged: 1}}}}":                       "",
+		"    interfaces: {cloudify.interfaces.lifecyle: {delete: {}}}":                      `did you mean "cloudify.interfaces.lifecycle.delete"?`,
+		"    interfaces: {cloudify.interfaces.lifecycle: {craete: {max_retries: 1}}}":       `did you mean "cloudify.interfaces.lifecycle.create"?`,
+		"    interfaces: {cloudify.interfaces.lifecycle: {create: {timeout: 1}, stop: {}}}": "",
+	} {
+		said := findingsOf(t, pod+text)
+		require.Empty(t, said.Errors, text)
+		require.Contains(t, said.Warnings.Error(), want, text)
+		require.Equal(t, want == "", len(said.Warnings) == 0, text)
 	}
 }

@@ -108,6 +108,7 @@ func (a *app) request() (request runner.Request, err error) {
 		return request, err
 	}
 	request.Secrets, request.SecretVariables = secrets.named, secrets.variables
+	request.MadeOfSecret = a.redactor.Add
 	for _, source := range []map[string]string{secrets.named, secrets.variables} {
 		for _, value := range source {
 			a.redactor.Add(secretTexts(value)...)

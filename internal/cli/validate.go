@@ -9,6 +9,7 @@ import (
 
 	"github.com/cfy-kube/cfy-kube/internal/blueprint"
 	"github.com/cfy-kube/cfy-kube/internal/dsltype"
+	"github.com/cfy-kube/cfy-kube/internal/runner"
 )
 
 // verdict is what validate prints with --json.
@@ -29,7 +30,7 @@ func (a *app) validate() *cobra.Command {
 			"  cfy-kube validate shop.yaml --json",
 		Args: takes("BLUEPRINT"),
 		RunE: action(func(ctx context.Context, args []string) error {
-			findings, err := blueprint.Validate(ctx, args[0])
+			findings, err := blueprint.Validate(ctx, args[0], runner.CheckTasks)
 			if err != nil {
 				return err
 			}

@@ -60,3 +60,17 @@ func TestEveryExampleValidates(t *testing.T) {
 		require.Equal(t, ExitSuccess, status, stderr)
 	}
 }
+
+func TestATaskThatCannotRunIsNotInstallable(t *testing.T) {
+	t.Parallel()
+	status, stdout, stderr := run(t, "validate", write(t, `tosca_definitions_version: cloudify_dsl_1_5
+imports: [plugin.yaml]
+node_templates:
+  web:
+    type: cloudify.nodes.Root
+    interfaces: {cloudify.interfaces.lifecycle: {create: kubernetes.cloudify_kubernetes.tasks.resource_craete}}
+`))
+	require.Equal(t, ExitSuccess, status)
+	require.Contains(t, stdout, "install would refuse it")
+	require.Contains(t, stderr, "resource_craete, which cfy-kube cannot run")
+}

@@ -3,6 +3,7 @@ package dsltype
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/cfy-kube/cfy-kube/internal/ordered"
 )
@@ -47,15 +48,23 @@ func Function(value any) (name string, argument any, ok bool) {
 }
 
 // IsFunction reports the name of an intrinsic function.
-func IsFunction(name string) bool {
-	switch name {
-	case "get_input", "get_secret", "get_property", "get_attribute", "concat", "merge",
+func IsFunction(name string) bool { return slices.Contains(functionNames(), name) }
+
+// SuggestFunction is Suggest for a key that starts as a function's name does.
+func SuggestFunction(key string) string {
+	if IsFunction(key) || !strings.HasPrefix(key, "get_") && !strings.HasPrefix(key, "string_") {
+		return ""
+	}
+	return Suggest(key, functionNames())
+}
+
+func functionNames() []string {
+	return []string{
+		"get_input", "get_secret", "get_property", "get_attribute", "concat", "merge",
 		"get_attributes_list", "get_attributes_dict", "get_sys", "get_label", "get_consumers",
 		"get_capability", "get_environment_capability", "get_group_capability",
-		"string_find", "string_replace", "string_split", "string_lower", "string_upper":
-		return true
+		"string_find", "string_replace", "string_split", "string_lower", "string_upper",
 	}
-	return false
 }
 
 // Merge returns a template's properties laid over its type's defaults, checked

@@ -53,7 +53,12 @@ func (c *concealer) learn(d *deployment) {
 }
 
 func (c *concealer) learnSettings(subject *instance, settings *ordered.Map) {
+	scope := subject.home.scope(subject)
+	scope.MadeOfSecret = c.Add
 	for key, value := range settings.All() {
+		if len(subject.home.secrets.values()) > 0 {
+			evaluateParts(subject.home.Blueprint, value, scope)
+		}
 		if connects(key) {
 			c.learnCredentials(subject.readable(value))
 		} else if key == "definition" {

@@ -77,7 +77,7 @@ func (r *Runner) examine(ctx context.Context, request Request, source *blueprint
 	if err != nil {
 		return nil, err
 	}
-	_, err = d.planInstall(request.Inputs)
+	_, err = d.planInstall(ctx, request.Inputs)
 	return d, err
 }
 

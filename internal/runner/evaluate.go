@@ -20,6 +20,7 @@ func (d *deployment) scope(self *instance) blueprint.Scope {
 		Inputs:       d.resolved,
 		DeploymentID: d.ID,
 		Secret:       d.secrets.lookup,
+		MadeOfSecret: d.secrets.madeOf,
 		Labels:       d.Labels,
 		Capability: func(deploymentID, name string) (any, error) {
 			read := d.capability(deploymentID, name)

@@ -33,7 +33,7 @@ func (r *Runner) Install(ctx context.Context, request Request, options InstallOp
 	if err != nil {
 		return nil, err
 	}
-	plans, err := d.planInstall(request.Inputs)
+	plans, err := d.planInstall(ctx, request.Inputs)
 	if err != nil {
 		return nil, err
 	}
@@ -128,10 +128,10 @@ func deletes(node *blueprint.Node) bool {
 }
 
 // planInstall returns each instance's steps, or every reason not to begin.
-func (d *deployment) planInstall(inputs []Input) ([][]step, error) {
+func (d *deployment) planInstall(ctx context.Context, inputs []Input) ([][]step, error) {
 	problems := []error{d.resolveInputs(inputs)}
 	if problems[0] == nil && d.Blueprint.Manifests == nil {
-		problems = append(problems, d.Blueprint.CheckFiles(d.resolved))
+		problems = append(problems, d.Blueprint.CheckDefinitions(ctx, d.resolved))
 	}
 	plans := make([][]step, len(d.instances))
 	needed := d.outputValues()

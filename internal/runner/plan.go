@@ -113,7 +113,7 @@ func (r *Runner) propose(ctx context.Context, request Request, options UpdateOpt
 	if err != nil {
 		return nil, err
 	}
-	_, err = d.planInstall(request.Inputs)
+	_, err = d.planInstall(ctx, request.Inputs)
 	problems := []error{err, d.refuseOrphans(previous)}
 	for _, subject := range d.instances {
 		if subject.retired {

@@ -53,6 +53,8 @@ type Request struct {
 	// Labels replace, key by key, those that were given before.
 	Labels  map[string][]string
 	Cluster store.Cluster
+	// MadeOfSecret, if set, is told of further texts to mask. Operations call it in parallel.
+	MadeOfSecret func(texts ...string)
 }
 
 // Input is a value for an input of the blueprint.

@@ -138,7 +138,14 @@ func (s *scripted) states() []string {
 var shop = Request{DeploymentID: "shop"}
 
 func node(id string, entries ...string) string {
-	return fmt.Sprintf("  %s: {%s}\n", id, strings.Join(append(entries, "type: cloudify.nodes.kubernetes.resources.ConfigMap"), ", "))
+	text := strings.Join(append(entries, "type: cloudify.nodes.kubernetes.resources.ConfigMap"), ", ")
+	if !strings.Contains(text, "properties: {") {
+		text += ", properties: {}"
+	}
+	if !strings.Contains(text, "definition: ") {
+		text = strings.Replace(text, "properties: {", "properties: {definition: {metadata: {name: a}}, ", 1)
+	}
+	return fmt.Sprintf("  %s: {%s}\n", id, text)
 }
 
 func after(target string) string {

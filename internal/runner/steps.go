@@ -78,6 +78,12 @@ func stepsOf(node *blueprint.Node, sequence []string) ([]step, error) {
 	return steps, errors.Join(problems...)
 }
 
+// CheckTasks names the tasks of a node that install or uninstall cannot run.
+func CheckTasks(node *blueprint.Node) error {
+	_, err := stepsOf(node, slices.Concat(installSequence, uninstallSequence))
+	return err
+}
+
 // as returns s for another method, with further parameters.
 func (s step) as(method string, parameters map[string]any) step {
 	merged := map[string]any{}

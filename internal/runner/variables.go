@@ -28,9 +28,14 @@ func VariableName(name string) string {
 }
 
 // secrets holds what one command was given for get_secret.
-type secrets struct{ named, variables map[string]string }
+type secrets struct {
+	named, variables map[string]string
+	madeOf           func(texts ...string)
+}
 
-func secretsOf(request Request) secrets { return secrets{request.Secrets, request.SecretVariables} }
+func secretsOf(request Request) secrets {
+	return secrets{request.Secrets, request.SecretVariables, request.MadeOfSecret}
+}
 
 // HasSecret reports whether get_secret would find the name.
 func (r Request) HasSecret(name string) bool {
