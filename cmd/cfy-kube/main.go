@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/cfy-kube/cfy-kube/internal/cli"
 	"github.com/cfy-kube/cfy-kube/plugin"
@@ -20,7 +21,6 @@ func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
 
 	// Every operation pays for start-up, so this comes before the commands are built.
 	if slices.Equal(args, []string{"rpc"}) {
@@ -31,7 +31,9 @@ func run(args []string) int {
 		return cli.ExitSuccess
 	}
 
-	context.AfterFunc(ctx, stop) // A second Ctrl-C then ends the process at once.
+	// A second Ctrl-C ends the process, but not one so soon that it is the same:
+	// timeout(1) signals the process, and then its group.
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 	return cli.Run(ctx, args, cli.Options{
 		Version: version, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Env: os.Environ(), Unsetenv: os.Unsetenv, Executable: os.Executable,
 	})

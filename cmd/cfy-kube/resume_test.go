@@ -3,7 +3,9 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -37,4 +39,16 @@ func TestUpdateAndUninstallResumeAfterCtrlC(t *testing.T) {
 	u.cluster.Patch(t, "v1", "ConfigMap", u.namespace, "later", `{"metadata":{"finalizers":null}}`)
 	u.run(0, "uninstall", "-d", "app")
 	require.False(t, u.has("Pod", "slow"))
+}
+
+func TestASignalThatArrivesTwiceStillStopsCleanly(t *testing.T) {
+	u := newUser(t)
+	p := u.startSlowInCluster()
+	for range 5 {
+		require.NoError(t, p.Process.Signal(syscall.SIGTERM))
+		time.Sleep(time.Millisecond) // Signals sent together would count as one.
+	}
+	_, stderr := u.await(p, 1)
+	require.Contains(t, stderr, "was interrupted")
+	require.Empty(t, u.leases())
 }
