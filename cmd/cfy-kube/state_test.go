@@ -115,6 +115,7 @@ func TestADeploymentCannotOwnTheNamespaceOfItsState(t *testing.T) {
 	before := u.cluster.Get(t, "v1", "Namespace", "", u.namespace)
 	_, stderr := u.run(1, u.inCluster("install", "one.yaml")...)
 	require.Contains(t, stderr, "which holds this deployment's state")
+	require.NotContains(t, stderr, "the host", "the reason is given once")
 	u.run(0, u.inCluster("uninstall", "-d", "one")...)
 	require.Equal(t, before, u.cluster.Get(t, "v1", "Namespace", "", u.namespace))
 	u.requireNoState()

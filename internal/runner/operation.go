@@ -134,6 +134,9 @@ func (e *execution) call(ctx context.Context, subject *instance, operation step,
 	failure, answered := errors.AsType[*protocol.Error](err)
 	if answered && operation.heard == nil {
 		if saveErr := e.saveProperties(ctx, subject, failure.Data.RuntimeProperties); saveErr != nil {
+			if strings.Contains(failure.Message, saveErr.Error()) { // The checkpoint failed in the same way.
+				return saveErr
+			}
 			return errors.Join(err, saveErr)
 		}
 	}

@@ -82,7 +82,7 @@ func (f Folder) Load(_ context.Context, id string) (*Deployment, []Instance, err
 	if deployment.ID != id {
 		return nil, nil, damaged(f.deploymentFile(id), fmt.Errorf("it is the record of %q", deployment.ID))
 	}
-	if deployment.Blueprint == nil {
+	if deployment.lacksBlueprint() {
 		return nil, nil, damaged(f.deploymentFile(id), errors.New("it holds no blueprint"))
 	}
 	var instances []Instance

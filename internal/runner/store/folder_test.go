@@ -93,6 +93,14 @@ func TestARecordThatCannotBeReadIsNeverPassedOver(t *testing.T) {
 	}
 }
 
+func TestARevisionWithNoBlueprintIsDamage(t *testing.T) {
+	t.Parallel()
+	folder := Folder(t.TempDir())
+	require.NoError(t, folder.SaveDeployment(t.Context(), &Deployment{ID: "shop", Blueprint: &blueprint.Blueprint{}, Former: []Revision{{}}}))
+	_, _, err := folder.Load(t.Context(), "shop")
+	require.ErrorContains(t, err, "it holds no blueprint")
+}
+
 func TestAWriteCutShortIsIgnored(t *testing.T) {
 	t.Parallel()
 	folder := Folder(t.TempDir())

@@ -70,7 +70,7 @@ func (s *Secrets) Load(ctx context.Context, id string) (*Deployment, []Instance,
 	if err := s.decode(id, head, found, &deployment); err != nil {
 		return nil, nil, err
 	}
-	if deployment.ID != id || deployment.Blueprint == nil {
+	if deployment.ID != id || deployment.lacksBlueprint() {
 		return nil, nil, s.damaged(id, head.GetName(), errors.New("it is not this deployment's record"))
 	}
 	var instances []Instance

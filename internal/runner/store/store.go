@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/cfy-kube/cfy-kube/internal/blueprint"
@@ -80,6 +81,10 @@ type Deployment struct {
 	GivenLabels blueprint.Labels `json:"given_labels,omitempty"`
 	// Former is there only while an update is unfinished.
 	Former []Revision `json:"former,omitempty"`
+}
+
+func (d *Deployment) lacksBlueprint() bool {
+	return d.Blueprint == nil || slices.ContainsFunc(d.Former, func(revision Revision) bool { return revision.Blueprint == nil })
 }
 
 // Revision is an earlier blueprint, kept for as long as an instance needs it to be uninstalled.
