@@ -1,6 +1,7 @@
 package blueprint
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 
@@ -23,6 +24,8 @@ type Manifests struct {
 	Secrets   []string `json:"secrets,omitempty"`
 	Namespace string   `json:"namespace"`
 	Wait      bool     `json:"wait"`
+	// Recursive says that subfolders were read.
+	Recursive bool `json:"recursive,omitempty"`
 }
 
 // Manifest is one file, before rendering.
@@ -46,6 +49,9 @@ func (m *Manifests) Read(name string) ([]byte, error) {
 // FromManifests returns a blueprint of one node, which holds every object of
 // manifests. It needs at least one file.
 func FromManifests(manifests *Manifests) (*Blueprint, error) {
+	if len(manifests.Files) == 0 {
+		return nil, errors.New("there is no manifest to apply")
+	}
 	types, err := dsltype.Plugin()
 	if err != nil {
 		return nil, err

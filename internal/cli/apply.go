@@ -12,9 +12,10 @@ import (
 )
 
 type applyFlags struct {
-	sources, variables, variableFiles                       []string
-	namespace, engine                                       string
-	recursive, takeOwnership, noWait, dryRun, allowDataLoss bool
+	sources, variables, variableFiles        []string
+	namespace, engine                        string
+	recursive, takeOwnership, noWait, dryRun bool
+	allowDataLoss, allowPrune                bool
 }
 
 func (a *app) apply() *cobra.Command {
@@ -38,10 +39,13 @@ func (a *app) apply() *cobra.Command {
 	set.BoolVar(&given.noWait, "no-wait", false, "do not wait until the objects are ready")
 	set.BoolVar(&given.dryRun, "dry-run", false, "print the plan, and write nothing")
 	set.BoolVar(&given.allowDataLoss, "allow-data-loss", false, "allow pruning a Namespace, CRD, claim or volume")
+	set.BoolVar(&given.allowPrune, "allow-prune", false, "prune even though -R or a variable of the last apply is left out")
 	command.RunE = action(func(ctx context.Context, _ []string) error {
 		switch {
 		case len(given.sources) == 0 || slices.Contains(given.sources, ""):
 			return usagef("name the manifests with -f FILE, -f DIR, -f URL or -f -")
+		case slices.Contains(given.sources[slices.Index(given.sources, "-")+1:], "-"):
+			return usagef("stdin can be read only once; give -f - once")
 		case len(a.flags.inputs) > 0:
 			return usagef("-i is for a blueprint's inputs; apply takes --var and --var-file")
 		case !slices.Contains([]string{"", engineJinja, "pongo2", engineNone}, given.engine):
@@ -61,19 +65,23 @@ func (a *app) runApply(ctx context.Context, given applyFlags) error {
 	if err != nil {
 		return err
 	}
-	options := runner.ApplyOptions{TakeOwnership: given.takeOwnership, AllowDataLoss: given.allowDataLoss}
+	options := runner.ApplyOptions{TakeOwnership: given.takeOwnership, AllowDataLoss: given.allowDataLoss, AllowPrune: given.allowPrune}
 	manifests := &options.Manifests
-	manifests.Namespace, manifests.Wait = given.namespace, !given.noWait
+	manifests.Namespace, manifests.Wait, manifests.Recursive = given.namespace, !given.noWait, given.recursive
 	if manifests.Variables, err = readVariables(given.variableFiles, given.variables); err != nil {
 		return err
 	}
-	if manifests.Files, err = a.readManifests(ctx, given.sources, given.recursive); err != nil {
+	if manifests.Files, options.SkippedFolders, err = a.readManifests(ctx, given.sources, given.recursive); err != nil {
 		return err
 	}
 	if err := chooseTemplating(manifests, given.engine, request); err != nil {
 		return err
 	}
 	offerSecretVariables(manifests, request)
+	options.TagWords = map[string]bool{}
+	for _, file := range manifests.Files {
+		noteTagWords(file.Text, options.TagWords)
+	}
 	if !given.dryRun {
 		result, err := host.Apply(ctx, request, options)
 		if err != nil {

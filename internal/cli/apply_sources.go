@@ -32,22 +32,24 @@ type gatherer struct {
 	bytes     int
 	// filled says that the present -f has given more than comments.
 	filled bool
+	// skipped says that a subfolder was left out for want of -R.
+	skipped bool
 }
 
-func (a *app) readManifests(ctx context.Context, sources []string, recursive bool) ([]blueprint.Manifest, error) {
+func (a *app) readManifests(ctx context.Context, sources []string, recursive bool) (files []blueprint.Manifest, skippedFolders bool, err error) {
 	g := &gatherer{app: a, recursive: recursive}
 	for _, source := range sources {
 		g.filled = false
 		shown, err := g.read(ctx, source)
 		if err != nil {
-			return nil, fmt.Errorf("-f: %w", err)
+			return nil, false, fmt.Errorf("-f: %w", err)
 		}
 		// Even beside other sources: a generator that failed must not have its objects pruned.
 		if !g.filled {
-			return nil, fmt.Errorf("-f: %s holds no manifest, so nothing was changed; to delete a deployment's objects, use uninstall", shown)
+			return nil, false, fmt.Errorf("-f: %s holds no manifest, so nothing was changed; to delete a deployment's objects, use uninstall", shown)
 		}
 	}
-	return g.files, nil
+	return g.files, g.skipped, nil
 }
 
 // read adds the files of one source, and returns its name for messages.
@@ -71,7 +73,7 @@ func (g *gatherer) read(ctx context.Context, source string) (string, error) {
 	if strings.Contains(source, "://") {
 		return "", fmt.Errorf("%s cannot be read: a URL must start with http:// or https://", download.Shown(source))
 	}
-	if info, err := os.Stat(source); err == nil && info.IsDir() {
+	if isFolder(source) {
 		return "the folder " + source, g.addFolder(source)
 	}
 	return source, g.addFile(source)
@@ -112,7 +114,10 @@ func (g *gatherer) addFolder(folder string) error {
 		case entry.IsDir() && g.recursive:
 			err = g.addFolder(name)
 		case entry.IsDir():
+			g.skipped = true
 			_, _ = fmt.Fprintf(g.Stderr, "warning: the folder %s is left out; -R reads subfolders\n", indent(g.clean(name)))
+		case entry.Type()&os.ModeSymlink != 0 && isFolder(name):
+			_, _ = fmt.Fprintf(g.Stderr, "warning: the link %s is left out; to read that folder, name it with -f\n", indent(g.clean(name)))
 		case isManifest || isKustomization(name):
 			// Opening a pipe would wait for ever.
 			if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
@@ -125,6 +130,11 @@ func (g *gatherer) addFolder(folder string) error {
 		}
 	}
 	return nil
+}
+
+func isFolder(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.IsDir()
 }
 
 func isKustomization(name string) bool {

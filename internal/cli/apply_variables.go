@@ -114,6 +114,9 @@ func chooseTemplating(manifests *blueprint.Manifests, engine string, request run
 
 // noteTagWords adds to words each name that stands inside a tag.
 func noteTagWords(text string, words map[string]bool) {
+	if !strings.Contains(text, "{{") && !strings.Contains(text, "{%") {
+		return
+	}
 	for _, tag := range regexp.MustCompile(`(?s)\{\{.*?\}\}|\{%.*?%\}`).FindAllString(text, -1) {
 		for word := range strings.FieldsFuncSeq(tag, endsName) {
 			words[word] = true

@@ -22,6 +22,12 @@ type ApplyOptions struct {
 	// TakeOwnership holds for this run alone, so that no later heal takes a stranger's object.
 	TakeOwnership bool
 	AllowDataLoss bool
+	// SkippedFolders says that subfolders were left unread, and TagWords holds the
+	// names in the templates' tags. By these a forgotten flag is noticed.
+	SkippedFolders bool
+	TagWords       map[string]bool
+	// AllowPrune says that no flag was forgotten.
+	AllowPrune bool
 }
 
 func (o ApplyOptions) asUpdate() UpdateOptions {
@@ -45,11 +51,15 @@ func (r *Runner) PlanApply(ctx context.Context, request Request, options ApplyOp
 
 // successor returns the blueprint that is to replace record's. Manifests and
 // blueprints never replace each other: a mistyped id would prune everything.
-func (r *Runner) successor(record *store.Deployment, request Request, options UpdateOptions) (*blueprint.Blueprint, error) {
+func (r *Runner) successor(ctx context.Context, record *store.Deployment, request Request, options UpdateOptions) (*blueprint.Blueprint, error) {
 	stored := record.Blueprint
 	switch {
 	case options.apply == nil && stored.Manifests == nil:
-		return options.Load(cmp.Or(options.Path, pathOf(stored)))
+		path := cmp.Or(options.Path, pathOf(stored))
+		if options.Load == nil {
+			return blueprint.Load(ctx, path)
+		}
+		return options.Load(path)
 	case options.apply == nil && options.Path == "":
 		return stored, nil
 	case options.apply == nil:

@@ -58,6 +58,7 @@ func templateHint(message string) string {
 	return "; if the braces are meant for another program, pass --template-engine none, or put them between {% raw %} and {% endraw %}"
 }
 
+// inFlags goes by the plugin's words. TestApplyAdvisesFlagsNotProperties provokes each of them.
 func inFlags(message string) string {
 	remedy := "; choose another name, or apply with --take-ownership"
 	if strings.Contains(message, "already exists, held by ") {
@@ -67,6 +68,7 @@ func inFlags(message string) string {
 		", and use_if_exists is false; choose another name, or allow its use", remedy,
 		"take_ownership does not take from another instance; remove it there, or share it by leaving take_ownership off",
 		"--take-ownership does not take from another deployment; remove it there first",
+		"or set allow_data_loss", "or pass --allow-data-loss",
 		", and strict_variables is on; add it to template_variables or give it a default", "",
 		"check its conditions and template_variables, or set allow_empty", "check its conditions and variables, or use uninstall to delete everything",
 	).Replace(message)

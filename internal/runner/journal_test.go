@@ -57,7 +57,7 @@ func TestJournalHoldsTheLastWorkflowThatChanges(t *testing.T) {
 	_, err = s.Heal(ctx, shop)
 	require.NoError(t, err)
 	require.Equal(t, []string{"heal succeeded", "a succeeded heal:succeeded"}, s.journalled()[:2])
-	_, err = s.Update(ctx, shop, UpdateOptions{Load: func(path string) (*blueprint.Blueprint, error) { return blueprint.Load(ctx, path) }})
+	_, err = s.Update(ctx, shop, UpdateOptions{})
 	require.NoError(t, err)
 	require.Equal(t, []string{"update succeeded", "a succeeded update:succeeded"}, s.journalled()[:2])
 	_, err = s.Uninstall(ctx, shop, false)

@@ -13,7 +13,7 @@ import (
 
 // UpdateOptions say what to bring a deployment to.
 type UpdateOptions struct {
-	// Path is the blueprint's file, or empty for the stored path. Load reads it.
+	// Path is the blueprint's file, or empty for the stored path. Load, if set, reads it.
 	Path string
 	Load func(path string) (*blueprint.Blueprint, error)
 	// AllowDataLoss consents to pruning or replacing what takes data with it.
@@ -106,7 +106,7 @@ func (r *Runner) propose(ctx context.Context, request Request, options UpdateOpt
 	}
 	previous := record.Blueprint
 	record.Former = revisions(record, saved)
-	if record.Blueprint, err = r.successor(record, request, options); err != nil {
+	if record.Blueprint, err = r.successor(ctx, record, request, options); err != nil {
 		return nil, err
 	}
 	d, err := reviseDeployment(r.Store, record, saved, request)
@@ -163,6 +163,7 @@ func (r *Runner) planUpdate(ctx context.Context, request Request, options Update
 	p.markMoves()
 	p.protectContainers()
 	p.markProvisional()
+	p.refuseAccidents(options.apply)
 	return p, nil
 }
 
