@@ -169,7 +169,7 @@ func TestInstallRefusesWhatValidateCallsAnError(t *testing.T) {
 		{header + fileNode, "", "resource_path is required"},
 		{files + "[{resource_path: a.yaml, template_variabels: {}}]}}}", configMap, `did you mean "template_variables"?`},
 		{header + podNode + "    properties: {definition: 'a: ['}", "", "definition:1: "},
-		{header + podNode + "    properties: {definition: {metadata: {nmae: a}}}", "", "has no metadata.name"},
+		{header + podNode + "    properties: {definition: {metadata: {title: a}}}", "", "has no metadata.name"},
 	} {
 		require.Contains(t, findingsOf(t, c[0], "a.yaml", c[1]).Errors.Error(), c[2], c)
 		b, err := load(t, c[0], "a.yaml", c[1])
