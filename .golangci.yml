@@ -59,13 +59,17 @@ linters:
     depguard:
       rules:
         start-up:
-          files: [$all, "!$test", "!**/cmd/cfy-kube-*/**", "!**/internal/sandbox/**", "!**/internal/bench/**"]
+          files: [$all, "!$test", "!**/cmd/cfy-kube-*/**", "!**/internal/heavy/**", "!**/internal/sandbox/**", "!**/internal/bench/**"]
           deny:
             - {pkg: k8s.io/client-go/discovery, desc: it slows the start of every operation}
             - {pkg: k8s.io/client-go/restmapper, desc: it slows the start of every operation}
             - {pkg: k8s.io/client-go/kubernetes, desc: it slows the start of every operation}
             - {pkg: k8s.io/client-go/informers, desc: it slows the start of every operation}
             - {pkg: github.com/cfy-kube/cfy-kube/internal/sandbox, desc: the sandbox is for demos and tests}
+            - {pkg: github.com/cfy-kube/cfy-kube/internal/heavy, desc: it belongs in cfy-kube-render}
+            - {pkg: helm.sh, desc: it belongs under internal/heavy}
+            - {pkg: sigs.k8s.io/kustomize, desc: it belongs under internal/heavy}
+            - {pkg: github.com/go-git, desc: it belongs under internal/heavy}
         bottom:
           list-mode: lax
           files: ["!$test", "**/internal/fault/**", "**/internal/ordered/**", "**/internal/redact/**", "**/internal/yamltext/**", "**/internal/dsltype/**", "**/internal/kube/**", "**/plugin/protocol/**"]

@@ -24,6 +24,7 @@ type Host interface {
 	Progress(protocol.Progress)
 	Checkpoint(ctx context.Context, runtimeProperties json.RawMessage) error
 	GetResource(ctx context.Context, path string) ([]byte, error)
+	ListResources(ctx context.Context, folder string) ([]string, error)
 	Getenv(name string) string
 }
 
@@ -47,7 +48,9 @@ type Call struct {
 
 	mutex sync.Mutex
 	// state stays nil for an operation that must leave the runtime properties as they came.
-	state        *state.State
+	state *state.State
+	// adopted is the state of a call that was relayed.
+	adopted      json.RawMessage
 	lastProgress protocol.Progress
 	progressedAt time.Time
 	// standings holds each object's latest, and untold those that the host has yet to hear.
@@ -63,8 +66,11 @@ func NewCall(params protocol.Params, host Host) *Call {
 // RuntimeProperties returns the whole state so far. It is safe at any time, from any goroutine.
 func (c *Call) RuntimeProperties() json.RawMessage {
 	c.mutex.Lock()
-	current := c.state
+	current, adopted := c.state, c.adopted
 	c.mutex.Unlock()
+	if adopted != nil {
+		return adopted
+	}
 	if current != nil {
 		// On an error this is the last state that could be encoded.
 		encoded, _ := current.JSON()

@@ -11,6 +11,7 @@ import (
 	"github.com/cfy-kube/cfy-kube/internal/manifest"
 	"github.com/cfy-kube/cfy-kube/internal/manifest/render"
 	"github.com/cfy-kube/cfy-kube/internal/ordered"
+	"github.com/cfy-kube/cfy-kube/internal/resource"
 )
 
 // fileSource is the property `file`, or one entry of `files`.
@@ -154,14 +155,19 @@ func (r *run) templateContext() (*ordered.Map, error) {
 }
 
 func (r *run) readBlueprintFile(ctx context.Context, path string) ([]byte, error) {
-	if !r.params.Host.GetResource {
-		if r.params.BlueprintDir == "" {
+	return r.blueprintFiles().Read(ctx, path)
+}
+
+func (c *Call) blueprintFiles() resource.Files {
+	switch host := c.params.Host; {
+	case host.GetResource && host.ListResources:
+		return resource.Hosted{Content: c.host.GetResource, Names: c.host.ListResources}
+	case host.GetResource:
+		return resource.Hosted{Content: c.host.GetResource}
+	case c.params.BlueprintDir == "":
+		return resource.Hosted{Content: func(_ context.Context, path string) ([]byte, error) {
 			return nil, fault.Permanent(fault.FileNotFound, "%s cannot be read: the host sent no blueprint_dir, and does not serve get_resource", path)
-		}
-		return manifest.ReadFile(r.params.BlueprintDir, path)
+		}}
 	}
-	if err := manifest.CheckPath(path); err != nil {
-		return nil, err
-	}
-	return r.host.GetResource(ctx, path)
+	return resource.Folder(c.params.BlueprintDir)
 }

@@ -8,6 +8,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/cfy-kube/cfy-kube/internal/apply"
+	"github.com/cfy-kube/cfy-kube/internal/companion"
 	"github.com/cfy-kube/cfy-kube/internal/fault"
 	"github.com/cfy-kube/cfy-kube/internal/kube"
 	"github.com/cfy-kube/cfy-kube/internal/state"
@@ -38,6 +39,7 @@ type run struct {
 
 // operation describes how one kind of operation is run.
 type operation struct {
+	// name is the protocol's method.
 	name string
 	// readOnly leaves the runtime properties exactly as they came.
 	readOnly bool
@@ -51,6 +53,14 @@ type operation struct {
 }
 
 func (o operation) perform(ctx context.Context, call *Call) (Outcome, error) {
+	outcome, err := o.performHere(ctx, call)
+	if errors.Is(err, companion.ErrNeeded) {
+		return call.relay(ctx, o.name)
+	}
+	return outcome, err
+}
+
+func (o operation) performHere(ctx context.Context, call *Call) (Outcome, error) {
 	current, err := state.Open(call.params.Instance.RuntimeProperties)
 	if err != nil {
 		return Outcome{}, err

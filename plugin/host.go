@@ -64,8 +64,8 @@ func (h *host) Checkpoint(ctx context.Context, runtimeProperties json.RawMessage
 	return nil
 }
 
-func (h *host) GetResource(ctx context.Context, path string) ([]byte, error) {
-	result, err := h.ask(ctx, protocol.MethodGetResource, protocol.ResourceRequest{Path: path})
+func (h *host) askForResource(ctx context.Context, method, path string) (json.RawMessage, error) {
+	result, err := h.ask(ctx, method, protocol.ResourceRequest{Path: path})
 	if refusal, ok := errors.AsType[*jsonrpc2.Error](err); ok {
 		if refusal.Code == protocol.CodeRetryable {
 			return nil, fault.Transient(reasonHostFailed, "the host cannot give %q at present: %s", path, refusal.Message)
@@ -74,6 +74,27 @@ func (h *host) GetResource(ctx context.Context, path string) ([]byte, error) {
 	}
 	if err != nil {
 		return nil, fault.Transient(reasonHostFailed, "ask the host for %q: %w", path, err)
+	}
+	return result, nil
+}
+
+func (h *host) ListResources(ctx context.Context, folder string) ([]string, error) {
+	result, err := h.askForResource(ctx, protocol.MethodListResources, folder)
+	if err != nil {
+		return nil, err
+	}
+	// A missing member must not pass for an empty folder.
+	var list protocol.ResourceList
+	if json.Unmarshal(result, &list) != nil || list.Paths == nil {
+		return nil, fault.Permanent(reasonHostFailed, "the host's answer for %q needs paths, a list of strings", folder)
+	}
+	return list.Paths, nil
+}
+
+func (h *host) GetResource(ctx context.Context, path string) ([]byte, error) {
+	result, err := h.askForResource(ctx, protocol.MethodGetResource, path)
+	if err != nil {
+		return nil, err
 	}
 	// A missing member must not pass for an empty file.
 	var content protocol.ResourceContent

@@ -10,7 +10,7 @@ import (
 )
 
 // commands are the executables that users get. The sandbox is for development only.
-var commands = []string{"./cmd/cfy-kube"}
+var commands = []string{"./cmd/cfy-kube", "./cmd/cfy-kube-render"}
 
 // compile builds the commands as static executables that hold no trace of the
 // checkout's path or state.

@@ -22,6 +22,7 @@ const (
 	InvalidState       Reason = "InvalidState"
 	FileNotFound       Reason = "FileNotFound"
 	DownloadFailed     Reason = "DownloadFailed"
+	RenderMissing      Reason = "RenderMissing"
 	LimitExceeded      Reason = "LimitExceeded"
 	UnknownKind        Reason = "UnknownKind"
 	RemovedAPI         Reason = "RemovedAPI"

@@ -16,8 +16,10 @@ type Callbacks struct {
 	// Checkpoint must have stored the state when it returns. An error forbids
 	// the write that the plugin was about to make.
 	Checkpoint func(runtimeProperties json.RawMessage) error
-	// GetResource returns a file of the blueprint.
+	// GetResource returns a file of the blueprint. Its failure is final, unless it is an *Error with CodeRetryable.
 	GetResource func(path string) ([]byte, error)
+	// ListResources returns what a ResourceList holds. It counts only beside GetResource.
+	ListResources func(folder string) ([]string, error)
 }
 
 // Client runs operations, each in a fresh process. Calls may run concurrently.
@@ -43,6 +45,7 @@ var ErrNoReply = errors.New("the plugin gave no reply")
 func (c *Client) Call(ctx context.Context, method string, params Params) (*Reply, error) {
 	params.Host.Checkpoint = c.Callbacks.Checkpoint != nil
 	params.Host.GetResource = c.Callbacks.GetResource != nil
+	params.Host.ListResources = c.Callbacks.ListResources != nil
 	var reply Reply
 	if err := c.call(ctx, method, params, &reply); err != nil {
 		return nil, err

@@ -101,6 +101,11 @@ func (c Callbacks) serve(method string, params json.RawMessage) (any, *jsonrpc2.
 			}
 			return ResourceContent{Content: content}, err
 		})
+	case method == MethodListResources && c.ListResources != nil:
+		return invoke(params, func(request ResourceRequest) (any, error) {
+			paths, err := c.ListResources(request.Path)
+			return ResourceList{Paths: append([]string{}, paths...)}, err
+		})
 	}
 	return nil, &jsonrpc2.Error{Code: jsonrpc2.CodeMethodNotFound, Message: "the host does not offer " + method}
 }
@@ -111,6 +116,9 @@ func invoke[P any](raw json.RawMessage, callback func(P) (any, error)) (any, *js
 		return nil, &jsonrpc2.Error{Code: jsonrpc2.CodeInvalidParams, Message: "the host cannot read the params"}
 	}
 	value, err := callback(params)
+	if failure, ok := errors.AsType[*Error](err); ok && failure.Code == CodeRetryable {
+		return nil, &jsonrpc2.Error{Code: CodeRetryable, Message: err.Error()}
+	}
 	if err != nil {
 		return nil, &jsonrpc2.Error{Code: CodePermanent, Message: err.Error()}
 	}

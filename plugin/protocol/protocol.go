@@ -27,10 +27,11 @@ const (
 
 // Methods that the plugin sends to its host.
 const (
-	MethodLog         = "log"
-	MethodProgress    = "progress"
-	MethodCheckpoint  = "checkpoint"
-	MethodGetResource = "get_resource"
+	MethodLog           = "log"
+	MethodProgress      = "progress"
+	MethodCheckpoint    = "checkpoint"
+	MethodGetResource   = "get_resource"
+	MethodListResources = "list_resources"
 )
 
 // Params are the parameters of every operation.
@@ -85,6 +86,7 @@ type Host struct {
 	WaitSeconds        *float64 `json:"wait_seconds,omitempty"`
 	Checkpoint         bool     `json:"checkpoint,omitempty"`
 	GetResource        bool     `json:"get_resource,omitempty"`
+	ListResources      bool     `json:"list_resources,omitempty"`
 	AmbientCredentials bool     `json:"ambient_credentials,omitempty"`
 }
 
@@ -144,7 +146,7 @@ type Checkpoint struct {
 	RuntimeProperties json.RawMessage `json:"runtime_properties"`
 }
 
-// ResourceRequest asks the host for a file of the blueprint.
+// ResourceRequest asks the host for a file of the blueprint, or for the files in a folder.
 type ResourceRequest struct {
 	Path string `json:"path"`
 }
@@ -152,6 +154,11 @@ type ResourceRequest struct {
 // ResourceContent answers a ResourceRequest.
 type ResourceContent struct {
 	Content []byte `json:"content_base64"`
+}
+
+// ResourceList names the files in a folder and its subfolders, as paths from that folder.
+type ResourceList struct {
+	Paths []string `json:"paths"`
 }
 
 // Inputs with which a host steers plan and update across several nodes.

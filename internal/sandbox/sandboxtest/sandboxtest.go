@@ -78,8 +78,10 @@ func UniqueName(prefix string) string {
 	return prefix + "-" + strings.ToLower(rand.Text()[:8])
 }
 
+const binDirVariable = "CFY_KUBE_BIN_DIR"
+
 var binDir = sync.OnceValues(func() (string, error) {
-	if dir := os.Getenv("CFY_KUBE_BIN_DIR"); dir != "" {
+	if dir := os.Getenv(binDirVariable); dir != "" {
 		return filepath.Abs(dir)
 	}
 	dir, err := os.MkdirTemp("", "cfy-kube-bin-")
@@ -87,13 +89,31 @@ var binDir = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	undoAtExit(func() error { return os.RemoveAll(dir) })
-	build := exec.Command("go", "build", "-o", dir, "github.com/cfy-kube/cfy-kube/cmd/cfy-kube")
-	build.Dir = packageDir
-	if out, err := build.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("build cfy-kube: %w\n%s", err, out)
-	}
-	return dir, nil
+	return dir, build(dir, "cfy-kube")
 })
+
+func build(dir, name string) error {
+	command := exec.Command("go", "build", "-ldflags=-s -w", "-o", dir, "github.com/cfy-kube/cfy-kube/cmd/"+name)
+	command.Dir = packageDir
+	if out, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("build %s: %w\n%s", name, err, out)
+	}
+	return nil
+}
+
+var buildRender = sync.OnceValue(func() error {
+	dir, err := binDir()
+	if err != nil || os.Getenv(binDirVariable) != "" {
+		return err
+	}
+	return build(dir, "cfy-kube-render")
+})
+
+// NeedRender puts cfy-kube-render beside Executable. It is slow to link, so only the tests that need it ask.
+func NeedRender(t testing.TB) {
+	t.Helper()
+	require.NoError(t, buildRender())
+}
 
 // packageDir is inside the module, wherever a test has since moved to.
 var packageDir, _ = os.Getwd()

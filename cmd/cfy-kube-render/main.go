@@ -1,0 +1,44 @@
+// Command cfy-kube-render is the plugin with Helm, kustomize and git linked in.
+// cfy-kube starts it for the operations that need them.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/cfy-kube/cfy-kube/internal/companion"
+	"github.com/cfy-kube/cfy-kube/plugin"
+)
+
+// version is set by the linker.
+var version = "dev"
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+func run(args []string) int {
+	switch strings.Join(args, " ") {
+	case "rpc":
+	case "version", "--version":
+		fmt.Println("cfy-kube-render", version)
+		return 0
+	default:
+		fmt.Fprintln(os.Stderr, "cfy-kube starts this program for Helm, kustomize and git; keep the two in one folder.\nUsage: cfy-kube-render rpc | version")
+		return 2
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	if err := plugin.Serve(withTools(ctx), os.Stdin, os.Stdout, plugin.Options{Version: version}); err != nil {
+		fmt.Fprintln(os.Stderr, "cfy-kube-render rpc:", err)
+		return 1
+	}
+	return 0
+}
+
+func withTools(ctx context.Context) context.Context {
+	ctx = companion.Inside(ctx)
+	return ctx
+}
