@@ -1,4 +1,4 @@
-// Package cfykube embeds plugin.yaml, the one source of the plugin's types and defaults.
+// Package cfykube embeds plugin.yaml and plugin-helm.yaml, the one source of the plugins' types and defaults.
 package cfykube
 
 import (
@@ -9,15 +9,23 @@ import (
 //go:embed plugin.yaml
 var pluginYAML string
 
+//go:embed plugin-helm.yaml
+var helmPluginYAML string
+
 // PluginYAML returns plugin.yaml as a blueprint of the given DSL version sees
 // it. The version is spelled "1_3" or "cloudify_dsl_1_3"; any other gives the
 // file as it is.
-func PluginYAML(dslVersion string) []byte {
+func PluginYAML(dslVersion string) []byte { return forDSL(pluginYAML, dslVersion) }
+
+// HelmPluginYAML is PluginYAML for plugin-helm.yaml.
+func HelmPluginYAML(dslVersion string) []byte { return forDSL(helmPluginYAML, dslVersion) }
+
+func forDSL(text, dslVersion string) []byte {
 	if strings.TrimPrefix(dslVersion, "cloudify_dsl_") != "1_3" {
-		return []byte(pluginYAML)
+		return []byte(text)
 	}
 	// Existing 1_3 blueprints rely on a FileDefinedResource that does not wait.
-	text := strings.Replace(pluginYAML, "default: true # from DSL 1_4", "default: false", 1)
+	text = strings.Replace(text, "default: true # from DSL 1_4", "default: false", 1)
 	text, _, _ = strings.Cut(text, "\n# The rest is left out for DSL 1_3")
 	return []byte(text)
 }

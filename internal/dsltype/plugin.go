@@ -20,17 +20,23 @@ var moreTypesYAML string
 // MoreTypesYAML returns the types of Cloudify's that only blueprints use.
 func MoreTypesYAML() []byte { return []byte(moreTypesYAML) }
 
-var plugin = sync.OnceValues(readPlugin)
+var (
+	plugin     = sync.OnceValues(func() (*Set, error) { return readPlugin("plugin.yaml", cfykube.PluginYAML("")) })
+	helmPlugin = sync.OnceValues(func() (*Set, error) { return readPlugin("plugin-helm.yaml", cfykube.HelmPluginYAML("")) })
+)
 
 // Plugin returns the types of the embedded plugin.yaml, with the built-in ones.
 func Plugin() (*Set, error) { return plugin() }
 
-func readPlugin() (*Set, error) {
+// HelmPlugin returns the types of the embedded plugin-helm.yaml, with the built-in ones.
+func HelmPlugin() (*Set, error) { return helmPlugin() }
+
+func readPlugin(fileName string, text []byte) (*Set, error) {
 	builtin, err := Read("types.yaml", BuiltinYAML())
 	if err != nil {
 		return nil, fmt.Errorf("read the embedded types: %w", err)
 	}
-	own, err := Read("plugin.yaml", cfykube.PluginYAML(""))
+	own, err := Read(fileName, text)
 	if err != nil {
 		return nil, fmt.Errorf("read the embedded types: %w", err)
 	}
