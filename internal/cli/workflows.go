@@ -5,18 +5,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/cfy-kube/cfy-kube/internal/blueprint"
 	"github.com/cfy-kube/cfy-kube/internal/runner"
-)
-
-const (
-	parameterInstance = "node_instance_id"
-	parameterChanges  = "resource_definition_changes"
 )
 
 // runWorkflow runs a workflow with the flags' settings, and prints its result.
@@ -100,76 +94,4 @@ func (a *app) uninstall() *cobra.Command {
 	}
 	command.Flags().BoolVar(&forget, "forget", false, "give up the objects of a cluster that has been replaced")
 	return a.flags.addWorkflow(command)
-}
-
-func (a *app) execute() *cobra.Command {
-	var pairs []string
-	command := &cobra.Command{
-		Use:   "execute WORKFLOW -d ID",
-		Short: "Run a workflow, such as update_resource_definition, on a stored deployment",
-		Example: "  cfy-kube execute update_resource_definition -d shop -p node_instance_id=web \\\n" +
-			"    -p resource_definition_changes='{spec: {replicas: 3}}'",
-		Args: takes("WORKFLOW"),
-		ValidArgs: []string{
-			runner.WorkflowUpdateResourceDefinition, runner.WorkflowInstall, runner.WorkflowUninstall,
-			runner.WorkflowUpdate, runner.WorkflowHeal, runner.WorkflowCheckStatus, runner.WorkflowCheckDrift,
-		},
-	}
-	command.RunE = action(func(ctx context.Context, args []string) error {
-		workflow := args[0]
-		if workflow == "refresh_and_store_token" {
-			return usagef("%s stores a manager's secrets, so it runs only on a Cloudify manager", workflow)
-		}
-		if !slices.Contains(command.ValidArgs, workflow) {
-			return usagef("there is no workflow %q; there are %s", workflow, strings.Join(command.ValidArgs, ", "))
-		}
-		parameters, err := readParameters(workflow, pairs)
-		if err != nil {
-			return err
-		}
-		switch workflow {
-		case runner.WorkflowUpdate:
-			return a.runUpdate(ctx, nil, false)
-		case runner.WorkflowHeal:
-			return a.runHeal(ctx, nil)
-		case runner.WorkflowCheckStatus:
-			return a.runStatus(ctx, nil)
-		case runner.WorkflowCheckDrift:
-			return a.runDrift(ctx, nil)
-		}
-		return a.runWorkflow(func(host *runner.Runner, request runner.Request) (*runner.Result, error) {
-			switch workflow {
-			case runner.WorkflowInstall:
-				return host.Install(ctx, request, runner.InstallOptions{})
-			case runner.WorkflowUninstall:
-				return host.Uninstall(ctx, request, false)
-			}
-			return host.UpdateResourceDefinition(ctx, request, parameters[parameterInstance], parameters[parameterChanges])
-		})
-	})
-	command.Flags().StringArrayVarP(&pairs, "parameters", "p", nil, "`NAME=VALUE` for the workflow; repeatable")
-	return a.flags.addWorkflow(command)
-}
-
-func readParameters(workflow string, pairs []string) (map[string]string, error) {
-	var names []string
-	wanted := "no parameters"
-	if workflow == runner.WorkflowUpdateResourceDefinition {
-		names = []string{parameterInstance, parameterChanges}
-		wanted = fmt.Sprintf("-p %s=ID and -p %s=CHANGES", parameterInstance, parameterChanges)
-	}
-	parameters := map[string]string{}
-	for _, pair := range pairs {
-		name, value, _ := strings.Cut(pair, "=")
-		if !slices.Contains(names, name) {
-			return nil, usagef("%s takes %s, and got another", workflow, wanted)
-		}
-		parameters[name] = value
-	}
-	for _, name := range names {
-		if parameters[name] == "" {
-			return nil, usagef("%s takes %s; %s is missing", workflow, wanted, name)
-		}
-	}
-	return parameters, nil
 }
