@@ -61,6 +61,9 @@ func (o operation) perform(ctx context.Context, call *Call) (Outcome, error) {
 }
 
 func (o operation) performHere(ctx context.Context, call *Call) (Outcome, error) {
+	if isHelmSource(call.params.Node) {
+		return call.helmSource(ctx, o.name)
+	}
 	current, err := state.Open(call.params.Instance.RuntimeProperties)
 	if err != nil {
 		return Outcome{}, err
