@@ -63,9 +63,9 @@ type Relationship struct {
 	AllToOne bool `json:"all_to_one,omitempty"`
 }
 
-// Operation is a task of the Kubernetes plugin; Load refuses any other.
+// Operation is a task of the Kubernetes or the Helm plugin; Load refuses any other.
 type Operation struct {
-	// Plugin is the plugin's key, "kubernetes".
+	// Plugin is the plugin's key, "kubernetes" or "helm".
 	Plugin string `json:"plugin"`
 	// Task is the path after the key: "cloudify_kubernetes.tasks.resource_create".
 	Task   string       `json:"task"`

@@ -14,6 +14,8 @@ import (
 const (
 	packageName    = "cloudify-kubernetes-plugin"
 	embeddedPlugin = "(embedded) plugin.yaml"
+	helmPackage    = "cloudify-helm-plugin"
+	embeddedHelm   = "(embedded) plugin-helm.yaml"
 	embeddedTypes  = "(embedded) types.yaml"
 	// embeddedRest holds those of Cloudify's types that the plugin itself never needs.
 	embeddedRest = "(embedded) more_types.yaml"
@@ -22,8 +24,11 @@ const (
 // embeddedFor names the embedded file that an import means, if any.
 func embeddedFor(reference string) string {
 	if name, ok := strings.CutPrefix(reference, "plugin:"); ok {
-		if name, _, _ = strings.Cut(name, "?"); strings.TrimSpace(name) == packageName {
+		switch name, _, _ = strings.Cut(name, "?"); strings.TrimSpace(name) {
+		case packageName:
 			return embeddedPlugin
+		case helmPackage:
+			return embeddedHelm
 		}
 		return ""
 	}
@@ -42,6 +47,8 @@ func embeddedFor(reference string) string {
 		return embeddedTypes
 	case isVersionOf("plugin", base) && (slices.Contains(folders, packageName) || slices.Contains(folders, "kubernetes-plugin")):
 		return embeddedPlugin
+	case isVersionOf("plugin", base) && (slices.Contains(folders, helmPackage) || slices.Contains(folders, "helm-plugin")):
+		return embeddedHelm
 	}
 	return ""
 }
@@ -57,6 +64,8 @@ func embeddedForCopy(fileName string, file *dsltype.Item) string {
 	switch {
 	case isVersionOf("plugin", fileName) && file.Get("plugins").Get("kubernetes").Map().Text("package_name") == packageName:
 		return embeddedPlugin
+	case (isVersionOf("plugin", fileName) || fileName == "plugin-helm.yaml") && file.Get("plugins").Get("helm").Map().Text("package_name") == helmPackage:
+		return embeddedHelm
 	case file.Get("node_types").Get("cloudify.nodes.Root").Value != nil && file.Get("workflows").Get("install").Value != nil:
 		return embeddedTypes
 	}
@@ -76,7 +85,7 @@ func isOtherPlugin(reference string) bool {
 
 func suggestPlugin(reference string) string {
 	name, _, _ := strings.Cut(strings.TrimPrefix(reference, "plugin:"), "?")
-	return dsltype.Suggest(strings.TrimSpace(name), []string{packageName})
+	return dsltype.Suggest(strings.TrimSpace(name), []string{packageName, helmPackage})
 }
 
 func (l *loader) addEmbedded(name string) {
@@ -87,6 +96,9 @@ func (l *loader) addEmbedded(name string) {
 	switch name {
 	case embeddedPlugin:
 		data = cfykube.PluginYAML(l.blueprint.DSLVersion)
+		l.addEmbedded(embeddedTypes)
+	case embeddedHelm:
+		data = cfykube.HelmPluginYAML(l.blueprint.DSLVersion)
 		l.addEmbedded(embeddedTypes)
 	case embeddedTypes:
 		data = dsltype.BuiltinYAML()

@@ -83,7 +83,7 @@ func (l *loader) follow(ctx context.Context, item *dsltype.Item, from origin) {
 	case strings.HasPrefix(reference, "plugin:") && suggestPlugin(reference) != "":
 		l.failImport(item, "the import %q names an unknown plugin%s", shownImport(reference), suggestPlugin(reference))
 	case strings.HasPrefix(reference, "plugin:"), strings.HasPrefix(reference, "blueprint:"), isOtherPlugin(reference):
-		l.refuseImport(item, "the import %q needs a Cloudify manager; only %s is built in", shownImport(reference), packageName)
+		l.refuseImport(item, "the import %q needs a Cloudify manager; only %s and %s are built in", shownImport(reference), packageName, helmPackage)
 	case download.IsURL(reference), from.url != nil:
 		l.addRemote(ctx, item, reference, from)
 	case strings.Contains(reference, "://"), strings.HasPrefix(reference, "file:"), path.IsAbs(reference), filepath.IsAbs(reference):

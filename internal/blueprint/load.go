@@ -225,7 +225,7 @@ func (l *loader) readOutputs(sectionName string) []Output {
 func (l *loader) checkWorkflows() {
 	for name, item := range l.section("workflows").all {
 		switch {
-		case item.File() == embeddedPlugin:
+		case item.File() == embeddedPlugin, item.File() == embeddedHelm:
 		case name == "install" || name == "uninstall" || name == "update" || name == "heal":
 			l.problems.Refuse(item, "a blueprint's own %s workflow needs a Cloudify manager", name)
 		default:

@@ -70,6 +70,17 @@ func (l *loader) eachOperation(of *dsltype.Type, template *dsltype.Item, visit f
 	}
 }
 
+// taskOf splits an implementation, and reports whether a built-in plugin has it.
+func (l *loader) taskOf(source mapping) (key, task string, builtIn bool) {
+	key, task, _ = strings.Cut(source.implementation, ".")
+	plugin := l.section("plugins").items[key]
+	if plugin == nil {
+		return key, task, false
+	}
+	name := plugin.Map().Text("package_name")
+	return key, task, name == packageName && strings.HasPrefix(task, taskPrefix) || name == helmPackage && strings.HasPrefix(task, helmTaskPrefix)
+}
+
 func (l *loader) readOperations(nodeID string, nodeType *dsltype.Type, template *dsltype.Item) map[string]Operation {
 	var operations map[string]Operation
 	l.eachOperation(nodeType, template, func(name string, inherited, own mapping) {
@@ -78,9 +89,8 @@ func (l *loader) readOperations(nodeID string, nodeType *dsltype.Type, template 
 		if own.implementation == "" {
 			source = inherited
 		}
-		key, task, _ := strings.Cut(source.implementation, ".")
-		plugin := l.section("plugins").items[key]
-		if plugin == nil || plugin.Map().Text("package_name") != packageName || !strings.HasPrefix(task, taskPrefix) {
+		key, task, builtIn := l.taskOf(source)
+		if !builtIn {
 			// An inline script may hold anything, so only a name is shown.
 			shown := source.implementation
 			if strings.ContainsAny(shown, " \n") {
@@ -150,7 +160,13 @@ func (l *loader) readInteger(item *dsltype.Item, key string, least int64) (int, 
 }
 
 func (l *loader) refuseRelationshipOperations(linkType *dsltype.Type, template *dsltype.Item, what string) {
-	l.eachOperation(linkType, template, func(name string, _, _ mapping) {
+	l.eachOperation(linkType, template, func(name string, inherited, own mapping) {
+		if own.implementation == "" {
+			own = inherited
+		}
+		if _, task, builtIn := l.taskOf(own); builtIn && task == helmEnvironmentTask {
+			return
+		}
 		l.problems.Refuse(template, "%s maps %s; operations of relationships need a Cloudify manager", what, name)
 	})
 }

@@ -47,7 +47,7 @@ func TestWhatNeedsAManagerIsAWarningThatLoadRefuses(t *testing.T) {
 		{aws + "node_types: {mine: {derived_from: cloudify.nodes.aws.ec2.Vpc, properties: {c: {type: cloudify.datatypes.aws.Client}}}}\n" +
 			"node_templates: {a: {type: mine, properties: {x: 1}}}\noutputs: {o: {value: {get_property: [a, y]}}}", "cloudify.nodes.aws.ec2.Vpc"},
 		{aws + "node_templates: {a: {type: cloudify.nodes.File}}", "cloudify.nodes.File"},
-		{version + "imports: [plugin.yaml, 'http://127.0.0.1:1/spec/helm-plugin/1.0/plugin.yaml']\n" + rootNode, "helm-plugin"},
+		{version + "imports: [plugin.yaml, 'http://127.0.0.1:1/spec/aws-plugin/1.0/plugin.yaml']\n" + rootNode, "aws-plugin"},
 		{version + "imports: [plugin.yaml, 'infra--blueprint:base']\n" + rootNode + "outputs: {o: {value: {get_input: infra--ip}}}", "infra--blueprint:base"},
 		{header + podNode + "    properties: {definition: {metadata: {name: a}}}\n    interfaces: {cloudify.interfaces.lifecycle: {start: scripts/a.sh}}", "scripts/a.sh"},
 		{header + "node_templates: {a: {type: cloudify.nodes.ServiceComponent}}", "cloudify.nodes.Component needs"},

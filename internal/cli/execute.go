@@ -33,6 +33,8 @@ func workflows() []workflow {
 				return host.UpdateResourceDefinition(ctx, request, given.text(parameterInstance), given.text(parameterChanges))
 			}),
 		},
+		upgradeRelease(),
+		updateRepositories(),
 		{name: runner.WorkflowInstall, run: onRunner(func(host *runner.Runner, ctx context.Context, request runner.Request, _ parameters) (*runner.Result, error) {
 			return host.Install(ctx, request, runner.InstallOptions{})
 		})},

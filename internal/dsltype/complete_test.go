@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	cfykube "github.com/cfy-kube/cfy-kube"
 	"github.com/cfy-kube/cfy-kube/internal/fault"
 	"github.com/cfy-kube/cfy-kube/internal/ordered"
 )
@@ -112,7 +113,7 @@ func TestCompleteLeavesADerivedTypeItsOwnProperties(t *testing.T) {
 
 func BenchmarkPlugin(b *testing.B) {
 	for b.Loop() {
-		_, err := readPlugin()
+		_, err := readPlugin("plugin.yaml", cfykube.PluginYAML(""))
 		require.NoError(b, err)
 	}
 }

@@ -79,7 +79,8 @@ func (r *resolver) property(name string, item *Item, inherited *Property) *Prope
 // ReportUnknown says, after prefix, that the set has no such type. That is a
 // refusal, and no fault, if an import that was not read may declare it.
 func (s *Set) ReportUnknown(kind Kind, name string, at *Item, prefix string, problems *Problems) {
-	ours := strings.HasPrefix(name, "cloudify.kubernetes.") || strings.HasPrefix(name, "cloudify.nodes.kubernetes.")
+	ours := strings.HasPrefix(name, "cloudify.kubernetes.") || strings.HasPrefix(name, "cloudify.nodes.kubernetes.") ||
+		strings.HasPrefix(name, "cloudify.nodes.helm.") && s.Type(NodeTypes, "cloudify.nodes.helm.Release") != nil
 	hint := Suggest(name, slices.Concat(primitives(), s.names[kind]))
 	// Plugins' types are often near the built-in ones: cloudify.nodes.File is no misspelt Tier.
 	if s.partial && !ours && (hint == "" || strings.HasPrefix(name, "cloudify.nodes.")) {

@@ -28,6 +28,9 @@ func (d *deployment) attributesRead(subject *instance) []string {
 	for _, operation := range definitions(subject.node, protocol.MethodUpdate) {
 		read(subject, subject.node.Properties)
 		read(subject, operation.Inputs)
+		for _, source := range d.chartSources(subject.node, operation) {
+			read(source, sourceSettings(source.node))
+		}
 		for _, relationship := range subject.node.Relationships {
 			for _, target := range d.targets(subject, relationship) {
 				read(target, connectionOf(target.node.Properties))

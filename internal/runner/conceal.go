@@ -61,6 +61,8 @@ func (c *concealer) learnSettings(subject *instance, settings *ordered.Map) {
 		}
 		if connects(key) {
 			c.learnCredentials(subject.readable(value))
+		} else if key == helmConfig || key == helmFlags {
+			c.learnPairs(subject.readable(value))
 		} else if key == "definition" {
 			definition, _ := subject.readable(value).(*ordered.Map)
 			if slices.ContainsFunc(subject.node.TypeHierarchy, func(name string) bool { return strings.HasSuffix(name, ".resources.Secret") }) {

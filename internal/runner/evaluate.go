@@ -72,7 +72,7 @@ func (d *deployment) describe(subject *instance, written *ordered.Map, needed fu
 
 // params evaluates all that one call needs, on the state as it is now.
 func (d *deployment) params(subject *instance, operation step) (protocol.Params, error) {
-	self, err := d.describe(subject, d.within(operation, subject.node.Properties), operation.needs)
+	self, err := d.describe(subject, d.within(operation, withoutChartValues(operation, subject.node.Properties)), operation.needs)
 	if err != nil {
 		return protocol.Params{}, err
 	}
@@ -86,6 +86,9 @@ func (d *deployment) params(subject *instance, operation step) (protocol.Params,
 			params.Relationships = append(params.Relationships,
 				protocol.Relationship{Type: relationship.Type, TypeHierarchy: relationship.TypeHierarchy, Target: target})
 		}
+	}
+	if params.Relationships, err = d.withChartSources(params.Relationships, d.chartSources(subject.node, operation)); err != nil {
+		return protocol.Params{}, err
 	}
 	params.Inputs, err = d.operationInputs(subject, operation)
 	return params, err
@@ -115,6 +118,9 @@ func (d *deployment) neededValues(node *blueprint.Node, steps []step) []any {
 	for _, operation := range steps {
 		collect(d.within(operation, node.Properties), operation.needs)
 		collect(d.within(operation, operation.Inputs), operation.needs)
+		for _, source := range d.chartSources(node, operation) {
+			collect(sourceSettings(source.node), operation.needs)
+		}
 		for _, relationship := range node.Relationships {
 			if targets := d.byNode[relationship.Target]; len(targets) > 0 {
 				collect(targets[0].node.Properties, connects)

@@ -15,7 +15,7 @@ import (
 
 const interfacePrefix = "cloudify.interfaces."
 
-// Cloudify's sequences, less the operations of relationships: the plugin has none.
+// Cloudify's sequences, less the operations of relationships: none has anything to do.
 var (
 	installSequence = []string{
 		"validation.create", "lifecycle.precreate", "lifecycle.create", "lifecycle.configure",
@@ -65,6 +65,13 @@ func stepsOf(node *blueprint.Node, sequence []string) ([]step, error) {
 			continue
 		}
 		at := slices.IndexFunc(taskMethods, func(method string) bool { return strings.HasSuffix(task, "_"+method) || tokenTasks[task] == method })
+		if operation.IsHelm() {
+			if at = slices.Index(taskMethods, helmMethod(task)); at < 0 {
+				problems = append(problems, fmt.Errorf("node %q maps %s to %s.%s, which cfy-kube cannot run; it installs charts, and neither pulls nor pushes them for other uses",
+					node.ID, interfacePrefix+name, operation.Plugin, operation.Task))
+				continue
+			}
+		}
 		if at < 0 {
 			problems = append(problems, fmt.Errorf("node %q maps %s to %s.%s, which cfy-kube cannot run there; it runs tasks that end in _%s",
 				node.ID, interfacePrefix+name, operation.Plugin, operation.Task, strings.Join(taskMethods, ", _")))
@@ -123,7 +130,7 @@ func definitions(node *blueprint.Node, method string) []step {
 // repeats reports whether s would only read again what previous has just stored.
 func (s step) repeats(previous step) bool {
 	return s.name == "poststart" && s.method == protocol.MethodRead && previous.method == protocol.MethodCreate &&
-		reflect.DeepEqual(plainInputs(s.Inputs), plainInputs(previous.Inputs))
+		(s.IsHelm() || reflect.DeepEqual(plainInputs(s.Inputs), plainInputs(previous.Inputs)))
 }
 
 func plainInputs(inputs *ordered.Map) any {
@@ -144,7 +151,7 @@ func (s step) removes() bool {
 }
 
 // connects reports whether a property says how to reach a cluster. That is all
-// that the plugin reads from the target of a relationship.
+// that the plugin reads from the target of a relationship, but for chartSources.
 func connects(key string) bool {
 	return key == "client_config" || key == "configuration" || key == "authentication"
 }
