@@ -80,13 +80,21 @@ data_types:
     description: Options of a custom object. What is left out is asked of the server.
 
   cloudify.kubernetes.types.FileResource:
-    description: A manifest in the blueprint.
+    description: Manifests in the blueprint, at a URL or in git.
     properties:
-      resource_path: {type: string, required: false, description: Path from the blueprint's folder.}
+      resource_path: {type: string, required: false, description: "A file or folder of the blueprint, an http(s) URL, or git::URL//PATH?ref=REF."}
       target_path: {type: string, required: false, description: Accepted and ignored.}
       template_variables: {required: false, description: A map of the template's variables.}
       template_engine: {type: string, default: jinja, description: "jinja, pongo2 or none."}
       strict_variables: {type: boolean, default: false, description: "Printing an undefined variable is an error, not a warning."}
+      checksum: {type: string, required: false, description: "For a URL: sha256:HEX or sha512:HEX of its content."}
+      headers: {required: false, description: "For a URL: a map of HTTP headers, sent to its host alone."}
+      ca_cert: {type: string, required: false, description: "For a URL, or git over https: the server's authority, in PEM."}
+      username: {type: string, required: false, description: "For git over http(s): the token's user."}
+      token: {type: string, required: false, description: "For git over http(s): a token or password."}
+      ssh_key: {type: string, required: false, description: "For git over ssh: the text of a private key."}
+      ssh_key_passphrase: {type: string, required: false, description: That key's passphrase.}
+      known_hosts: {type: string, required: false, description: "For git over ssh: the server's lines of a known_hosts file."}
 
   cloudify.kubernetes.types.ApiMapping:
     description: The API resource, in the names of the Python Kubernetes client.

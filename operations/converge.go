@@ -31,6 +31,7 @@ func (r *run) carryOut(ctx context.Context, objects []wanted, steps []*apply.Ste
 	if err != nil {
 		return err
 	}
+	r.recordCommits()
 	targets := r.targets(steps, r.node.flag("validate_resource_status"))
 	if writes && len(targets) > 0 {
 		// A wait is where a kill is likeliest, so the UIDs are stored first.

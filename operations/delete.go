@@ -67,6 +67,9 @@ func (r *run) planDeletion(ctx context.Context) ([]*apply.Step, error) {
 	recorded := len(r.state.Records()) > 0
 	// Blueprints also map delete to another operation, to remove only what its inputs name.
 	partial := r.node.fromInputs && r.params.WorkflowID != "uninstall"
+	if r.sources.need = sourcesWanted; recorded && !partial {
+		r.sources.need = sourcesSpared
+	}
 	var documents []document
 	// A host without checkpoints may have lost the end of the inventory to a kill.
 	if !recorded || partial || !r.params.Host.Checkpoint {

@@ -4,19 +4,20 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 
 	"github.com/cfy-kube/cfy-kube/internal/dsltype"
 	"github.com/cfy-kube/cfy-kube/internal/fault"
 	"github.com/cfy-kube/cfy-kube/internal/manifest"
-	"github.com/cfy-kube/cfy-kube/internal/manifest/render"
 	"github.com/cfy-kube/cfy-kube/internal/ordered"
 	"github.com/cfy-kube/cfy-kube/internal/resource"
+	"github.com/cfy-kube/cfy-kube/internal/source"
 )
 
 // fileSource is the property `file`, or one entry of `files`.
 type fileSource struct {
-	path      string
+	origin    source.Source
 	variables *ordered.Map
 	engine    string
 	strict    bool
@@ -45,12 +46,15 @@ func (n *node) fileSources() (sources []fileSource, listed bool, err error) {
 
 // readFileSource checks the entry itself, since plugin.yaml can type neither a list's entries nor inputs.
 func readFileSource(property string, value any) (fileSource, error) {
-	if path, isPath := value.(string); isPath && path != "" {
-		return fileSource{path: path}, nil
-	}
 	entry, _ := value.(*ordered.Map)
+	if path, isPath := value.(string); isPath {
+		entry = ordered.NewMap()
+		entry.Set("resource_path", path)
+	}
+	origin, originErr := source.New(entry.Text("resource_path"), entry)
+	settings := source.Settings()
 	source := fileSource{
-		path:      entry.Text("resource_path"),
+		origin:    origin,
 		variables: entry.Child("template_variables"),
 		engine:    entry.Text("template_engine"),
 		strict:    entry.Get("strict_variables") == true,
@@ -59,6 +63,10 @@ func readFileSource(property string, value any) (fileSource, error) {
 		"resource_path": "a string", "target_path": "a string", "template_variables": "a map",
 		"template_engine": "a string", "strict_variables": "a boolean",
 	}
+	for _, key := range settings {
+		kinds[key] = "a string"
+	}
+	kinds["headers"] = "a map"
 	for key, given := range entry.All() {
 		want, known := kinds[key]
 		if !known {
@@ -68,8 +76,11 @@ func readFileSource(property string, value any) (fileSource, error) {
 			return source, invalidProperty(property+"."+key, "must be %s, not %s", want, ordered.Describe(given))
 		}
 	}
-	if source.path == "" {
+	if entry.Text("resource_path") == "" {
 		return source, invalidProperty(property+".resource_path", "is required: the file's path in the blueprint")
+	}
+	if originErr != nil {
+		return source, fmt.Errorf("%s.%w", property, originErr)
 	}
 	if _, taken := source.variables.Lookup("ctx"); taken {
 		return source, invalidProperty(property+".template_variables", "may not define ctx, which holds the operation's context; rename it")
@@ -78,8 +89,12 @@ func readFileSource(property string, value any) (fileSource, error) {
 }
 
 func (r *run) fileDocuments(ctx context.Context) ([]document, error) {
+	r.redactor.Add(source.Credentials([]any{r.node.value("file"), r.node.value("files")})...)
 	sources, listed, err := r.node.fileSources()
 	if err != nil {
+		return nil, err
+	}
+	if err := r.prepareSources(ctx, sources); err != nil {
 		return nil, err
 	}
 	templateContext, err := r.templateContext()
@@ -93,41 +108,32 @@ func (r *run) fileDocuments(ctx context.Context) ([]document, error) {
 		if err != nil {
 			return nil, err
 		}
-		// One template may be listed twice, with other variables; each object needs its own key.
-		earlier := uses[source.path]
-		for i := range loaded {
-			loaded[i].Index += earlier
-		}
-		uses[source.path] += len(loaded)
-		documents = append(documents, keyed(source.path, loaded, listed && earlier == 0)...)
+		documents = append(documents, keyedByFile(source.origin.String(), loaded, listed, uses)...)
 		if len(documents) > manifest.MaxObjects {
 			return nil, fault.Permanent(fault.LimitExceeded, "files holds more than the limit of %d objects; split the node", manifest.MaxObjects)
 		}
 	}
 	if len(documents) == 0 && !r.node.flag("allow_empty") {
-		return nil, fault.Permanent(fault.InvalidDefinition, "%s holds no object once it is rendered; check its conditions and template_variables, or set allow_empty", sources[0].path)
+		return nil, fault.Permanent(fault.InvalidDefinition, "%s holds no object once it is rendered; check its conditions and template_variables, or set allow_empty", sources[0].origin)
 	}
 	return documents, nil
 }
 
-func (r *run) loadFile(ctx context.Context, source fileSource, templateContext *ordered.Map) ([]manifest.Document, error) {
-	content, err := r.readBlueprintFile(ctx, source.path)
-	if err != nil {
-		return nil, err
+// keyedByFile treats the files of a folder as entries of a list. uses counts each file's objects so far.
+func keyedByFile(entry string, loaded []manifest.Document, listed bool, uses map[string]int) []document {
+	var documents []document
+	for len(loaded) > 0 {
+		name, count := loaded[0].Source, 0
+		// One template may be listed twice, with other variables; each object needs its own key.
+		earlier := uses[name]
+		for ; count < len(loaded) && loaded[count].Source == name; count++ {
+			loaded[count].Index += earlier
+		}
+		inFolder := path.Clean(name) != path.Clean(entry)
+		documents = append(documents, keyed(name, loaded[:count], (listed || inFolder) && earlier == 0)...)
+		uses[name], loaded = earlier+count, loaded[count:]
 	}
-	variables, _ := ordered.Clone(source.variables).(*ordered.Map)
-	variables.Set("ctx", templateContext)
-	rendered, err := render.Render(ctx, source.path, content, render.Options{
-		Engine:    source.engine,
-		Variables: variables,
-		Strict:    source.strict,
-		Include:   func(path string) ([]byte, error) { return r.readBlueprintFile(ctx, path) },
-		Warn:      r.report.warn,
-	})
-	if err != nil {
-		return nil, err
-	}
-	return manifest.Decode(source.path, rendered)
+	return documents
 }
 
 // templateContext is a template's `ctx`: Cloudify's context, as data.

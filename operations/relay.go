@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 
 	"github.com/cfy-kube/cfy-kube/internal/companion"
 	"github.com/cfy-kube/cfy-kube/internal/fault"
@@ -26,8 +27,16 @@ func (c *Call) relay(ctx context.Context, method string) (Outcome, error) {
 			RetryAfter: seconds(failure.Data.RetryAfter), Err: errors.New(failure.Message),
 		}
 	}
+	if errors.Is(err, protocol.ErrNoReply) && ctx.Err() == nil {
+		// What a crash prints has not been masked.
+		ending, _, _ := strings.Cut(err.Error(), "; its stderr")
+		return Outcome{}, fault.Transient(fault.Interrupted, "cfy-kube-render ended early: %s", ending)
+	}
+	if err != nil && ctx.Err() == nil {
+		return Outcome{}, fault.Permanent(fault.RenderMissing, "%s cannot be run; install it again: %w", path, err)
+	}
 	if err != nil {
-		return Outcome{}, err
+		return Outcome{}, ctx.Err()
 	}
 	c.adopt(reply.RuntimeProperties)
 	return Outcome{Retry: reply.Status == protocol.StatusRetry, RetryAfter: seconds(reply.RetryAfter), Message: reply.Message, Result: reply.Result}, nil

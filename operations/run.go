@@ -23,6 +23,8 @@ type run struct {
 	report reporter
 	node   *node
 	state  *state.State
+	// sources is in use once files are read.
+	sources sources
 	// config, client and engine are there after connect.
 	config *rest.Config
 	client *kube.Client

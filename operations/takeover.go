@@ -117,7 +117,8 @@ func (n *node) definesKey(key string) bool {
 	// A faulty entry names no file.
 	sources, _, _ := n.fileSources()
 	return slices.ContainsFunc(sources, func(source fileSource) bool {
-		return key != "" && (key == source.path || strings.HasPrefix(key, source.path+"#"))
+		at := strings.LastIndex(key, "#")
+		return key != "" && (source.origin.Yields(key) || at > 0 && source.origin.Yields(key[:at]))
 	})
 }
 

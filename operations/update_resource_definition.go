@@ -42,7 +42,7 @@ func (r *run) updateResourceDefinition(ctx context.Context) error {
 	if object, err = r.change(object, changes); err != nil {
 		return err
 	}
-	objects = []wanted{object}
+	objects, r.sources.partlyWritten = []wanted{object}, true
 	items := r.wantedItems(objects)
 	// To change an ignored field by name is to mean it.
 	assignments := field.Assignments(items[0].Object, changes)

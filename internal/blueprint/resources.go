@@ -13,10 +13,10 @@ import (
 	"strings"
 
 	"github.com/cfy-kube/cfy-kube/internal/dsltype"
-	"github.com/cfy-kube/cfy-kube/internal/fault"
 	"github.com/cfy-kube/cfy-kube/internal/manifest"
 	"github.com/cfy-kube/cfy-kube/internal/manifest/render"
 	"github.com/cfy-kube/cfy-kube/internal/ordered"
+	"github.com/cfy-kube/cfy-kube/internal/source"
 	"github.com/cfy-kube/cfy-kube/internal/yamltext"
 )
 
@@ -28,6 +28,8 @@ type resource struct {
 	path string
 	// settings is the entry of `file` or `files`, and may hold unknowns.
 	settings *ordered.Map
+	// inFolder marks one of a folder's files, which may be empty.
+	inFolder bool
 }
 
 func (n *Node) is(shortType string) bool {
@@ -75,8 +77,8 @@ func (b *Blueprint) resources(node *Node, template *dsltype.Item, inputs *ordere
 				at = entry.Get("resource_path")
 				// No data type can describe a list's entries.
 				if listed {
-					problems.Map(entry, fmt.Sprintf("node %q: an entry of files", node.ID),
-						"resource_path", "target_path", "template_variables", "template_engine", "strict_variables")
+					problems.Map(entry, fmt.Sprintf("node %q: an entry of files", node.ID), append(source.Settings(),
+						"resource_path", "target_path", "template_variables", "template_engine", "strict_variables")...)
 				}
 			}
 			if at.Value == nil || at.Value == "" {
@@ -88,17 +90,6 @@ func (b *Blueprint) resources(node *Node, template *dsltype.Item, inputs *ordere
 		}
 	}
 	return found
-}
-
-// readResource reports a file that cannot be read. One that is absent may be added by a build.
-func (b *Blueprint) readResource(file resource, problems *dsltype.Problems) ([]byte, bool) {
-	data, err := manifest.ReadFile(b.Dir, file.path)
-	if fault.Is(err, fault.FileNotFound) {
-		problems.Refuse(file.at, "node %q: %s is not in the blueprint's folder%s", file.node.ID, file.path, suggestFile(b.Dir, file.path))
-	} else if err != nil {
-		problems.Add(file.at, "node %q: %v", file.node.ID, err)
-	}
-	return data, err == nil
 }
 
 // CheckDefinitions is Validate's check of manifests and resource files, now that the inputs are resolved.
@@ -121,9 +112,7 @@ func (l *loader) checkResources(ctx context.Context) {
 func (l *loader) checkDefinitions(ctx context.Context, node *Node, template *dsltype.Item, inputs *ordered.Map) {
 	l.checkInline(node, template, inputs)
 	for _, file := range l.blueprint.resources(node, template, inputs, &l.problems) {
-		if data, ok := l.blueprint.readResource(file, &l.problems); ok && ctx.Err() == nil {
-			l.checkManifest(ctx, file, data)
-		}
+		l.checkSource(ctx, file)
 	}
 }
 
@@ -222,7 +211,7 @@ func manifestFaults(file resource, text []byte) []error {
 			return nil
 		}
 	}
-	if allowed := file.node.Properties.Get("allow_empty"); len(documents) == 0 && (allowed == nil || allowed == false) && file.node.is("FileDefinedResource") {
+	if allowed := file.node.Properties.Get("allow_empty"); len(documents) == 0 && !file.inFolder && (allowed == nil || allowed == false) && file.node.is("FileDefinedResource") {
 		return []error{errors.New(file.path + ": the file holds no object; add one, or set allow_empty")}
 	}
 	var faults []error

@@ -10,6 +10,7 @@ import (
 	"github.com/cfy-kube/cfy-kube/internal/blueprint"
 	"github.com/cfy-kube/cfy-kube/internal/ordered"
 	"github.com/cfy-kube/cfy-kube/internal/redact"
+	"github.com/cfy-kube/cfy-kube/internal/source"
 	"github.com/cfy-kube/cfy-kube/internal/yamltext"
 )
 
@@ -63,6 +64,8 @@ func (c *concealer) learnSettings(subject *instance, settings *ordered.Map) {
 			c.learnCredentials(subject.readable(value))
 		} else if key == helmConfig || key == helmFlags {
 			c.learnPairs(subject.readable(value))
+		} else if key == "file" || key == "files" {
+			c.Add(source.Credentials(subject.readable(value))...)
 		} else if key == "definition" {
 			definition, _ := subject.readable(value).(*ordered.Map)
 			if slices.ContainsFunc(subject.node.TypeHierarchy, func(name string) bool { return strings.HasSuffix(name, ".resources.Secret") }) {

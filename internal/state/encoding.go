@@ -126,6 +126,9 @@ func (s *State) JSON() (json.RawMessage, error) {
 	if len(stored.Objects) > 0 || stored.Clock.Operation != "" {
 		properties[inventoryProperty] = stored
 	}
+	if len(stored.Objects) == 0 {
+		delete(properties, gitSourcesProperty)
+	}
 	if len(shown) > 0 {
 		properties[mirrorProperty], properties[definitionsProperty] = shown, definitions
 		if inline := s.soleInline(); inline != nil {
