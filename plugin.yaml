@@ -87,6 +87,7 @@ data_types:
       template_variables: {required: false, description: A map of the template's variables.}
       template_engine: {type: string, default: jinja, description: "jinja, pongo2 or none."}
       strict_variables: {type: boolean, default: false, description: "Printing an undefined variable is an error, not a warning."}
+      overrides: {type: list, default: [], description: "Changes laid over the manifest. An entry has a target and a patch, or is an assignment in Python's spelling."}
       checksum: {type: string, required: false, description: "For a URL: sha256:HEX or sha512:HEX of its content."}
       headers: {required: false, description: "For a URL: a map of HTTP headers, sent to its host alone."}
       ca_cert: {type: string, required: false, description: "For a URL, or git over https: the server's authority, in PEM."}
@@ -153,6 +154,16 @@ node_types:
     derived_from: cloudify.nodes.Root
     properties: *connection
   cloudify.kubernetes.nodes.Master: {derived_from: cloudify.nodes.kubernetes.Master}
+  cloudify.kubernetes.Master:
+    derived_from: cloudify.kubernetes.nodes.Master
+    properties:
+      install: &installer {type: boolean, default: false, description: Must be false.}
+      install_docker: *installer
+      master_port: {default: 8080, description: &ignored Accepted and ignored.}
+      ssh_username: &unused {required: false, description: *ignored}
+      ssh_password: *unused
+      ssh_keyfilename: *unused
+      ssh_port: *unused
 
   cloudify.nodes.kubernetes.resources.ResourceBase:
     derived_from: cloudify.nodes.Root
@@ -332,6 +343,41 @@ node_types:
   cloudify.nodes.kubernetes.resources.ClusterRole: {derived_from: cloudify.kubernetes.resources.Role}
   cloudify.kubernetes.resources.ClusterRole: {derived_from: cloudify.nodes.kubernetes.resources.ClusterRole}
 
+  cloudify.nodes.kubernetes.resources.Microservice:
+    derived_from: cloudify.kubernetes.resources.ResourceWithValidateStatus
+    properties:
+      name: {type: string, default: '', description: Name of the Deployment and the Service.}
+      image: {type: string, default: '', description: "The image to run. Set exactly one of image, config, config_path and config_files."}
+      port: {type: integer, required: false, description: The Service's port.}
+      target_port: {type: integer, required: false, description: "The container's port, if it is not port."}
+      protocol: {type: string, default: TCP, description: "TCP, UDP or SCTP."}
+      replicas: {type: integer, default: 1, description: Number of Pods.}
+      run_overrides: {default: '', description: "A JSON merge patch for the Deployment, as text or a map."}
+      expose_overrides: {default: '', description: The same for the Service.}
+      config: {default: {}, description: "An object, a list of objects, or YAML text."}
+      config_path: {type: string, default: '', description: Path of a manifest. It is no template.}
+      config_overrides: {default: [], description: "Changes laid over config_path, as in a FileResource's overrides."}
+      config_files: {type: list, default: [], description: "Several manifests. An entry has file, and may have overrides."}
+      validate_resource_status: {default: true, description: *wait}
+      ssh_username: *unused
+      ssh_password: *unused
+      ssh_keyfilename: *unused
+      ssh_port: *unused
+    interfaces:
+      cloudify.interfaces.lifecycle:
+        create: kubernetes.cloudify_kubernetes.tasks.resource_create
+        poststart: kubernetes.cloudify_kubernetes.tasks.resource_read
+        pull: kubernetes.cloudify_kubernetes.tasks.resource_read
+        update: kubernetes.cloudify_kubernetes.tasks.resource_update
+        delete: kubernetes.cloudify_kubernetes.tasks.resource_delete
+        check_drift: kubernetes.cloudify_kubernetes.tasks.resource_read_check_drift
+        heal: kubernetes.cloudify_kubernetes.tasks.resource_heal
+      cloudify.interfaces.validation:
+        check_status: kubernetes.cloudify_kubernetes.tasks.resource_read_check_status
+        check_drift: kubernetes.cloudify_kubernetes.tasks.resource_read_check_drift
+  cloudify.kubernetes.resources.Microservice: {derived_from: cloudify.nodes.kubernetes.resources.Microservice}
+  cloudify.kubernetes.Microservice: {derived_from: cloudify.kubernetes.resources.Microservice}
+
   cloudify.nodes.kubernetes.resources.SharedCluster:
     derived_from: cloudify.nodes.SharedResource
     properties:
@@ -362,6 +408,7 @@ node_types:
 relationships:
   cloudify.relationships.kubernetes.managed_by_master: {derived_from: cloudify.relationships.connected_to}
   cloudify.kubernetes.relationships.managed_by_master: {derived_from: cloudify.relationships.kubernetes.managed_by_master}
+  cloudify.kubernetes.relationships.connected_to_master: {derived_from: cloudify.kubernetes.relationships.managed_by_master}
   cloudify.relationships.kubernetes.connected_to_shared_cluster: {derived_from: cloudify.relationships.connected_to}
 
 workflows:

@@ -23,9 +23,14 @@ type document struct {
 
 // documents loads what the node defines, inline or in files. It needs no cluster.
 func (r *run) documents(ctx context.Context) ([]document, error) {
+	if err := r.refuseInstallingMaster(); err != nil {
+		return nil, err
+	}
 	load := r.inlineDocuments
 	if r.node.is("SharedCluster") {
 		load = r.sharedClusterDocuments
+	} else if r.node.isMicroservice() {
+		load = r.microserviceDocuments
 	} else if r.node.usesFiles() {
 		load = r.fileDocuments
 	}
@@ -54,7 +59,7 @@ func (n *node) usesFiles() bool {
 	if n.fromInputs {
 		return n.inputs.Get("definition") == nil
 	}
-	return n.is("FileDefinedResource") || n.is("MultipleFileDefinedResources")
+	return n.is("FileDefinedResource") || n.is("MultipleFileDefinedResources") || n.isMicroserviceFromFiles()
 }
 
 func (r *run) inlineDocuments(context.Context) ([]document, error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/cfy-kube/cfy-kube/internal/fault"
 	"github.com/cfy-kube/cfy-kube/internal/manifest"
 	"github.com/cfy-kube/cfy-kube/internal/ordered"
+	"github.com/cfy-kube/cfy-kube/internal/override"
 	"github.com/cfy-kube/cfy-kube/internal/resource"
 	"github.com/cfy-kube/cfy-kube/internal/source"
 )
@@ -21,10 +22,14 @@ type fileSource struct {
 	variables *ordered.Map
 	engine    string
 	strict    bool
+	overrides override.List
 }
 
 // fileSources also reports whether they came as a list.
 func (n *node) fileSources() (sources []fileSource, listed bool, err error) {
+	if n.isMicroservice() {
+		return n.microserviceSources()
+	}
 	listed = n.inputs.Get("files") != nil || n.inputs.Get("file") == nil && n.is("MultipleFileDefinedResources")
 	if !listed {
 		source, err := readFileSource("file", n.value("file"))
@@ -61,7 +66,7 @@ func readFileSource(property string, value any) (fileSource, error) {
 	}
 	kinds := map[string]string{
 		"resource_path": "a string", "target_path": "a string", "template_variables": "a map",
-		"template_engine": "a string", "strict_variables": "a boolean",
+		"template_engine": "a string", "strict_variables": "a boolean", "overrides": "a list",
 	}
 	for _, key := range settings {
 		kinds[key] = "a string"
@@ -85,7 +90,9 @@ func readFileSource(property string, value any) (fileSource, error) {
 	if _, taken := source.variables.Lookup("ctx"); taken {
 		return source, invalidProperty(property+".template_variables", "may not define ctx, which holds the operation's context; rename it")
 	}
-	return source, nil
+	var err error
+	source.overrides, err = override.Parse(property+".overrides", entry.Get("overrides"))
+	return source, err
 }
 
 func (r *run) fileDocuments(ctx context.Context) ([]document, error) {
@@ -106,6 +113,9 @@ func (r *run) fileDocuments(ctx context.Context) ([]document, error) {
 	for _, source := range sources {
 		loaded, err := r.loadFile(ctx, source, templateContext)
 		if err != nil {
+			return nil, err
+		}
+		if err := source.overrides.Apply(ctx, loaded, r.redactor.Add); err != nil {
 			return nil, err
 		}
 		documents = append(documents, keyedByFile(source.origin.String(), loaded, listed, uses)...)

@@ -61,7 +61,7 @@ func (n *Node) fileEntries(template *dsltype.Item) []*dsltype.Item {
 // resources returns the node's files whose paths the inputs settle, and reports entries that are wrong.
 func (b *Blueprint) resources(node *Node, template *dsltype.Item, inputs *ordered.Map, problems *dsltype.Problems) []resource {
 	var found []resource
-	for _, written := range node.fileEntries(template) {
+	for _, written := range slices.Concat(node.fileEntries(template), b.microserviceFiles(node, template, inputs)) {
 		value, err := b.rehearse(inputs).evaluate(written.Value, node.ID)
 		if err != nil || node.Instances == 0 {
 			continue
@@ -75,10 +75,11 @@ func (b *Blueprint) resources(node *Node, template *dsltype.Item, inputs *ordere
 			at := entry
 			if entry.Map() != nil {
 				at = entry.Get("resource_path")
+				checkOverrides(node, "overrides", entry.Get("overrides"), problems)
 				// No data type can describe a list's entries.
 				if listed {
 					problems.Map(entry, fmt.Sprintf("node %q: an entry of files", node.ID), append(source.Settings(),
-						"resource_path", "target_path", "template_variables", "template_engine", "strict_variables")...)
+						"resource_path", "target_path", "template_variables", "template_engine", "strict_variables", "overrides")...)
 				}
 			}
 			if at.Value == nil || at.Value == "" {
@@ -111,6 +112,8 @@ func (l *loader) checkResources(ctx context.Context) {
 
 func (l *loader) checkDefinitions(ctx context.Context, node *Node, template *dsltype.Item, inputs *ordered.Map) {
 	l.checkInline(node, template, inputs)
+	l.checkMaster(node, template, inputs)
+	l.checkMicroservice(node, template, inputs)
 	for _, file := range l.blueprint.resources(node, template, inputs, &l.problems) {
 		l.checkSource(ctx, file)
 	}
@@ -205,6 +208,11 @@ func manifestFaults(file resource, text []byte) []error {
 	documents, err := manifest.Decode(file.path, text)
 	if err != nil {
 		return []error{err}
+	}
+	if known, err := rehearseOverrides(file, documents); err != nil {
+		return []error{err}
+	} else if !known {
+		return nil
 	}
 	for _, operation := range file.node.Operations {
 		if operation.Inputs.Get("definitions_additions") != nil {
