@@ -5,6 +5,7 @@ import contextlib
 import time
 from typing import Any, Callable, Optional
 
+from . import folders
 from .errors import Failure, describe
 from .process import Message
 from .state import State
@@ -41,6 +42,8 @@ class Host:
             return self._checkpoint(params)
         if method == "get_resource":
             return self._get_resource(params["path"])
+        if method == "list_resources":
+            return self._list_resources(params["path"])
         return _error(_METHOD_NOT_FOUND, f"the bridge has no method {method}")
 
     def _relay(self, method: str, params: Message) -> None:
@@ -72,6 +75,16 @@ class Host:
         if isinstance(content, str):
             content = content.encode("utf-8")
         return {"result": {"content_base64": base64.b64encode(content).decode("ascii")}}
+
+    def _list_resources(self, path: str) -> Message:
+        try:
+            return {"result": {"paths": folders.files_in(self._ctx, path)}}
+        except folders.Unsupported:
+            return _error(_PERMANENT, "this Cloudify cannot list folders; name each file")
+        except Exception as error:
+            if _is_miss(error):
+                return _error(_PERMANENT, "the blueprint has no such folder")
+            return _error(TRANSIENT, f"the listing failed: {describe(error)}")
 
 
 def _is_miss(error: Exception) -> bool:

@@ -4,7 +4,7 @@ import base64
 import datetime
 import math
 from collections.abc import Mapping
-from typing import Any, Dict, List
+from typing import Any, Callable, Container, Dict, List
 
 # A call holds one of the worker's few slots and cannot be cancelled gently, so
 # it is short. With a manager's 60 retries a wait can still last half an hour.
@@ -18,17 +18,19 @@ _SHARED_CLUSTER_TYPES = frozenset(
     ]
 )
 
+Builder = Callable[[Any, Dict[str, Any]], Dict[str, Any]]
+
 
 def subject_of(ctx: Any) -> Any:
     """Returns what holds the node and instance: in a relationship, its source."""
     return ctx.source if ctx.type == "relationship-instance" else ctx
 
 
-def build(ctx: Any, inputs: Dict[str, Any]) -> Dict[str, Any]:
-    """Returns the params, as data that JSON can carry."""
+def build(ctx: Any, inputs: Dict[str, Any], unread: Container[str] = ()) -> Dict[str, Any]:
+    """Returns the params, as data that JSON can carry, less the targets that unread names."""
     subject = subject_of(ctx)
     node, instance = subject.node, subject.instance
-    params: Dict[str, Any] = _plain(
+    params: Dict[str, Any] = plain(
         {
             "deployment_id": ctx.deployment.id,
             "tenant": ctx.tenant_name or "",
@@ -39,12 +41,13 @@ def build(ctx: Any, inputs: Dict[str, Any]) -> Dict[str, Any]:
                 "id": instance.id,
                 "runtime_properties": instance.runtime_properties,
             },
-            "relationships": _relationships(instance),
+            "relationships": _relationships(instance, unread),
             "inputs": {k: v for k, v in inputs.items() if not k.startswith("__")},
             "host": {
                 "wait_seconds": WAIT_SECONDS,
                 "checkpoint": True,
                 "get_resource": True,
+                "list_resources": True,
                 # A shared manager's own cluster must never be a silent default.
                 "ambient_credentials": False,
             },
@@ -57,12 +60,14 @@ def _identity(node: Any) -> Dict[str, Any]:
     return {"id": node.id, "type": node.type, "type_hierarchy": node.type_hierarchy}
 
 
-def _relationships(instance: Any) -> List[Dict[str, Any]]:
+def _relationships(instance: Any, unread: Container[str]) -> List[Dict[str, Any]]:
     # Reading a target's node or instance is a REST call each.
     nodes: Dict[str, Dict[str, Any]] = {}
     found = []
     for relationship in instance.relationships:
         target = relationship.target
+        if target.node.id in unread:
+            continue
         if target.node.id not in nodes:
             nodes[target.node.id] = _identity(target.node)
         node = nodes[target.node.id]
@@ -89,14 +94,14 @@ def _hierarchy(relationship: Any) -> Any:
         return [relationship.type]
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """Copies a value, with text in place of what YAML has and JSON lacks."""
     if isinstance(value, Mapping):
-        return {_key(key): _plain(item) for key, item in value.items()}
+        return {_key(key): plain(item) for key, item in value.items()}
     if isinstance(value, (list, tuple)):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     if isinstance(value, (set, frozenset)):
-        return sorted((_plain(item) for item in value), key=str)
+        return sorted((plain(item) for item in value), key=str)
     if isinstance(value, float):
         return value if math.isfinite(value) else str(value)
     if value is None or isinstance(value, (str, int)):
@@ -114,4 +119,4 @@ def _plain(value: Any) -> Any:
 def _key(key: Any) -> str:
     if key is None:
         return "null"
-    return str(key).lower() if isinstance(key, bool) else str(_plain(key))
+    return str(key).lower() if isinstance(key, bool) else str(plain(key))

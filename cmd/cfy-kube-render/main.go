@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/cfy-kube/cfy-kube/internal/companion"
+	"github.com/cfy-kube/cfy-kube/internal/source"
 	"github.com/cfy-kube/cfy-kube/plugin"
 )
 
@@ -22,6 +23,12 @@ func main() { os.Exit(run(os.Args[1:])) }
 func run(args []string) int {
 	switch strings.Join(args, " ") {
 	case "rpc":
+	case source.Command:
+		if err := source.Answer(withTools(context.Background()), os.Stdin, os.Stdout); err != nil {
+			fmt.Fprintln(os.Stderr, "cfy-kube-render source:", err)
+			return 1
+		}
+		return 0
 	case "version", "--version":
 		fmt.Println("cfy-kube-render", version)
 		return 0

@@ -126,7 +126,7 @@ func TestApplyRefusesWhatWouldPruneByAccident(t *testing.T) {
 	require.Contains(t, a.apply(1, "-f", "a.yaml", "-f", "-"), "stdin holds no manifest")
 	require.Contains(t, a.apply(1, "-f", "empty"), "holds no manifest")
 	require.Contains(t, a.apply(1, "-f", "list.json"), "use uninstall")
-	require.Contains(t, a.apply(1, "-f", "overlay"), "kustomize build")
+	require.Contains(t, a.apply(1, "-f", "overlay/kustomization.yaml"), "name its folder with -f overlay")
 	a.stdin = strings.Repeat("#", 16<<20+1)
 	require.Contains(t, a.apply(1, "-f", "-"), "larger than 16 MiB")
 	node := a.node("c", "ConfigMap", "c", "data: {}")

@@ -24,12 +24,12 @@ func (a *app) apply() *cobra.Command {
 		Short: "Install or update plain manifests, and prune what they no longer hold",
 		Long: "Bring a deployment to the given manifests, with no blueprint. Give all of them each time:\n" +
 			"what is left out is deleted. The files are stored, so status, drift, heal and uninstall need only -d.",
-		Example: "  cfy-kube apply -f k8s/ -d shop --var tag=1.10 --dry-run\n  kustomize build . | cfy-kube apply -f - -d shop",
+		Example: "  cfy-kube apply -f k8s/ -d shop --var tag=1.10 --dry-run\n  cfy-kube apply -f 'git::https://example.com/shop.git//overlays/prod?ref=v2' -d shop",
 		Args:    takes(),
 	}
 	var given applyFlags
 	set := command.Flags()
-	set.StringArrayVarP(&given.sources, "filename", "f", nil, "`file`, folder or URL of manifests, or - for stdin; repeatable")
+	set.StringArrayVarP(&given.sources, "filename", "f", nil, "`file`, folder, kustomization, URL or git:: address of manifests, or - for stdin; repeatable")
 	set.BoolVarP(&given.recursive, "recursive", "R", false, "read subfolders too")
 	set.StringArrayVar(&given.variables, "var", nil, "`NAME=TEXT` for the templates; repeatable")
 	set.StringArrayVar(&given.variableFiles, "var-file", nil, "`file` of variables; repeatable")

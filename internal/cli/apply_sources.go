@@ -70,8 +70,14 @@ func (g *gatherer) read(ctx context.Context, source string) (string, error) {
 		_, name, _ := strings.Cut(shown, "://")
 		return shown, g.add(name, data)
 	}
+	if strings.HasPrefix(source, "git::") {
+		return g.addGit(ctx, source)
+	}
 	if strings.Contains(source, "://") {
-		return "", fmt.Errorf("%s cannot be read: a URL must start with http:// or https://", download.Shown(source))
+		return "", fmt.Errorf("%s cannot be read: a URL must start with http:// or https://, and a repository with git::", download.Shown(source))
+	}
+	if isFolder(source) && holdsKustomization(source) {
+		return "the kustomization " + source, g.addKustomization(ctx, source)
 	}
 	if isFolder(source) {
 		return "the folder " + source, g.addFolder(source)
@@ -143,7 +149,7 @@ func isKustomization(name string) bool {
 
 func (g *gatherer) addFile(name string) error {
 	if isKustomization(name) {
-		return fmt.Errorf("%s is a kustomization, which apply does not build; use `kustomize build %s | cfy-kube apply -f - -d ID`", name, filepath.Dir(name))
+		return fmt.Errorf("%s is a kustomization; to build it, name its folder with -f %s", name, filepath.Dir(name))
 	}
 	data, err := readFile(name)
 	if err != nil {
