@@ -11,6 +11,8 @@ import (
 	"syscall"
 
 	"github.com/cfy-kube/cfy-kube/internal/companion"
+	"github.com/cfy-kube/cfy-kube/internal/heavy/git"
+	"github.com/cfy-kube/cfy-kube/internal/heavy/kustomize"
 	"github.com/cfy-kube/cfy-kube/internal/source"
 	"github.com/cfy-kube/cfy-kube/plugin"
 )
@@ -47,5 +49,7 @@ func run(args []string) int {
 
 func withTools(ctx context.Context) context.Context {
 	ctx = companion.Inside(ctx)
+	ctx = companion.Provide(ctx, git.New())
+	ctx = companion.Provide(ctx, kustomize.New(git.New()))
 	return ctx
 }
