@@ -1,0 +1,81 @@
+package operations
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/cfy-kube/cfy-kube/internal/companion"
+	"github.com/cfy-kube/cfy-kube/internal/download"
+	"github.com/cfy-kube/cfy-kube/internal/fault"
+	"github.com/cfy-kube/cfy-kube/internal/ordered"
+	"github.com/cfy-kube/cfy-kube/internal/release"
+	"github.com/cfy-kube/cfy-kube/plugin/protocol"
+)
+
+// isHelmSource reports a Repo, Registry or Binary. They have no objects, no state and no cluster.
+func isHelmSource(given protocol.Node) bool {
+	return hasType(given, helmRepoType) || hasType(given, helmRegistryType) || hasType(given, helmBinaryType)
+}
+
+// helmSource answers any method for a Repo, Registry or Binary.
+func (c *Call) helmSource(ctx context.Context, method string) (Outcome, error) {
+	inputs, err := ordered.DecodeMap(c.params.Inputs)
+	if err != nil {
+		return Outcome{}, fault.Permanent(fault.InvalidParams, "inputs: %w", err)
+	}
+	outcome := Outcome{Message: "nothing to do"}
+	if method == protocol.MethodDelete || inputs.Get(protocol.InputRemoved) == true {
+		outcome.Result.Changes = []protocol.Change{}
+		return outcome, nil
+	}
+	check, err := c.serverCheck(inputs.Get("flags"))
+	if err != nil {
+		return Outcome{}, fmt.Errorf("node %s: %w", c.params.Node.ID, err)
+	}
+	switch method {
+	case protocol.MethodCheckDrift:
+		outcome.Result = protocol.Result{Drift: new(false), Changes: []protocol.Change{}}
+	case protocol.MethodPlan:
+		outcome.Result.Changes = []protocol.Change{}
+	case protocol.MethodRead:
+	case protocol.MethodCheckStatus:
+		outcome.Message, err = check(ctx)
+		outcome.Result = protocol.Result{Healthy: new(err == nil), Objects: []protocol.ObjectStatus{}}
+		if fault.Is(err, fault.DownloadFailed) || fault.Is(err, fault.FileNotFound) || fault.Is(err, fault.TLSFailed) || fault.Is(err, fault.TokenFailed) {
+			outcome.Message, err = err.Error(), nil
+		}
+	default:
+		outcome.Message, err = check(ctx)
+	}
+	if err != nil {
+		return Outcome{}, err
+	}
+	outcome.Message = c.Redact(outcome.Message)
+	return outcome, nil
+}
+
+// serverCheck reads the node, and returns the one step that needs the network.
+func (c *Call) serverCheck(inputFlags any) (func(context.Context) (string, error), error) {
+	switch given := c.params.Node; {
+	case hasType(given, helmRepoType):
+		repo, err := c.readRepo(given, inputFlags)
+		return func(ctx context.Context) (string, error) {
+			servers, err := companion.Need[release.ChartServers](ctx)
+			if err != nil {
+				return "", err
+			}
+			count, err := servers.CheckRepo(ctx, repo, c.blueprintFiles())
+			return fmt.Sprintf("charts in the repository %s at %s: %d", repo.Name, download.Shown(repo.URL), count), err
+		}, err
+	case hasType(given, helmRegistryType):
+		registry, err := c.readRegistry(given, inputFlags)
+		return func(ctx context.Context) (string, error) {
+			servers, err := companion.Need[release.ChartServers](ctx)
+			if err != nil {
+				return "", err
+			}
+			return "the registry " + registry.Host + " grants access", servers.CheckRegistry(ctx, registry, c.blueprintFiles())
+		}, err
+	}
+	return func(context.Context) (string, error) { return "Helm is built in; there is nothing to install", nil }, nil
+}
