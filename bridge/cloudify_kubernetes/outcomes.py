@@ -26,11 +26,13 @@ class _Refused(Failure):
     """The plugin itself answered with an error."""
 
 
-def perform(ctx: Any, method: str, inputs: Dict[str, Any]) -> Any:
+def perform(
+    ctx: Any, method: str, inputs: Dict[str, Any], build: params.Builder = params.build
+) -> Any:
     """Returns what the task returns, or raises what it raises."""
     started = time.monotonic()
     try:
-        return _verdict(method, _call(ctx, method, inputs))
+        return _verdict(method, _call(ctx, method, build(ctx, inputs)))
     except Failure as known:
         failure = known
     except Exception as error:
@@ -48,8 +50,7 @@ def perform(ctx: Any, method: str, inputs: Dict[str, Any]) -> Any:
     raise NonRecoverableError(str(failure))
 
 
-def _call(ctx: Any, method: str, inputs: Dict[str, Any]) -> Dict[str, Any]:
-    request = params.build(ctx, inputs)
+def _call(ctx: Any, method: str, request: Dict[str, Any]) -> Dict[str, Any]:
     instance = params.subject_of(ctx).instance
     state = State(instance, request["instance"]["runtime_properties"])
     reply = process.call(method, request, Host(ctx, state).serve)

@@ -41,6 +41,10 @@ func zipOf(name string, members []file) (file, error) {
 	archive := zip.NewWriter(&buffer)
 	for _, member := range members {
 		header := &zip.FileHeader{Name: member.name, Method: zip.Deflate, Modified: modified}
+		// A wheel and a wagon are compressed already, and hold most of the bytes.
+		if kind := path.Ext(member.name); kind == ".whl" || kind == ".wgn" {
+			header.Method = zip.Store
+		}
 		// This also marks a regular file, without which pip drops the run bit.
 		header.SetMode(member.mode())
 		w, err := archive.CreateHeader(header)

@@ -20,12 +20,15 @@ type plugin struct {
 	summary string
 	// module is the Python package in bridgeDir. The executables go in its bin folder.
 	module string
+	// buildsOn is another package in bridgeDir, whose modules it imports.
+	buildsOn string
 	// yaml returns the plugin's types for a DSL version.
 	yaml func(dslVersion string) []byte
 }
 
 var plugins = []plugin{
 	{summary: "The Cloudify Kubernetes plugin, run by cfy-kube", module: "cloudify_kubernetes", yaml: cfykube.PluginYAML},
+	{summary: "The Cloudify Helm plugin, run by cfy-kube", module: "cloudify_helm", buildsOn: "cloudify_kubernetes", yaml: cfykube.HelmPluginYAML},
 }
 
 // dslVersions are in rising order.
@@ -37,7 +40,7 @@ func bundle(repository fs.FS, p plugin, target platform, executables []file) (fi
 	if err != nil {
 		return file{}, err
 	}
-	sources, err := p.sources(repository)
+	sources, err := p.modules(repository)
 	if err != nil {
 		return file{}, err
 	}

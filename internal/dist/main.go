@@ -1,5 +1,5 @@
-// Command dist builds what a release ships: for each platform, the bundle that
-// a Cloudify manager takes as a plugin. Run it from the repository's root.
+// Command dist builds what a release ships: for each platform, the bundles that
+// a Cloudify manager takes as plugins. Run it from the repository's root.
 package main
 
 import (
