@@ -1,4 +1,4 @@
-// Command docgen writes docs/node-types.md from plugin.yaml.
+// Command docgen writes docs/node-types.md from plugin.yaml and plugin-helm.yaml.
 package main
 
 import (
@@ -45,7 +45,7 @@ func render() (string, error) {
 		return "", err
 	}
 	p := &page{}
-	p.line("<!-- Generated from plugin.yaml by `go generate ./internal/dsltype/docgen`. -->\n%s", introduction)
+	p.line("<!-- Generated from plugin.yaml and plugin-helm.yaml by `go generate ./internal/dsltype/docgen`. -->\n%s", introduction)
 	p.nodeTypes(set)
 	p.dataTypes(set)
 	p.line("\n## Relationships\n\n| Relationship | Derives from |\n|---|---|")
@@ -54,6 +54,7 @@ func render() (string, error) {
 			p.line("| `%s` | `%s` |", name, parent(set.Type(dsltype.Relationships, name)))
 		}
 	}
+	p.helm()
 	return p.String(), p.err
 }
 
@@ -105,7 +106,7 @@ func (p *page) properties(properties []*dsltype.Property) {
 	for _, property := range properties {
 		typeName, fallback := property.Meant, ""
 		switch {
-		case strings.HasPrefix(typeName, dataPrefix):
+		case strings.HasPrefix(typeName, dataPrefix), strings.HasPrefix(typeName, helmDataPrefix):
 			typeName = fmt.Sprintf("[%s](#%s)", short(typeName), strings.ToLower(short(typeName)))
 		case property.HasDefault:
 			encoded, err := ordered.Encode(property.Default)
@@ -123,6 +124,9 @@ func (p *page) properties(properties []*dsltype.Property) {
 func (p *page) operations(of *dsltype.Type) {
 	var rows []string
 	for name, task := range dsltype.Operations(of.Declaration, new(dsltype.Problems)) {
+		if task.Map() != nil {
+			task = task.Get("implementation")
+		}
 		rows = append(rows, fmt.Sprintf("| `%s` | `%s` |", strings.TrimPrefix(name, "cloudify.interfaces."), short(fmt.Sprint(task.Value))))
 	}
 	if slices.Sort(rows); len(rows) > 0 {
