@@ -36,7 +36,7 @@ func openHTTP(ctx context.Context, location *url.URL, request source.GitRequest,
 			authorities = x509.NewCertPool()
 		}
 		if !authorities.AppendCertsFromPEM([]byte(request.CACert)) {
-			return nil, fault.Permanent(fault.InvalidProperty, "the CA certificate is not in PEM form")
+			return nil, fault.Permanent(fault.InvalidProperty, "ca_cert is no certificate in PEM form")
 		}
 		connections.TLSClientConfig = &tls.Config{RootCAs: authorities, MinVersion: tls.VersionTLS12}
 	}
@@ -62,7 +62,7 @@ type meteredTransport struct {
 func (t meteredTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := t.next.RoundTrip(request)
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		return nil, fault.Permanent(fault.TLSFailed, "%w; give the certificate of the server's authority", err)
+		return nil, fault.Permanent(fault.TLSFailed, "%w; put the certificate of the server's authority in ca_cert", err)
 	}
 	if _, plain := errors.AsType[tls.RecordHeaderError](err); plain {
 		return nil, fault.Permanent(fault.TLSFailed, "the server does not speak TLS; check the URL's scheme and port")
@@ -84,7 +84,7 @@ func statusError(status int) error {
 	case status == http.StatusNotFound, status == http.StatusGone:
 		return errNoRepository()
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		return fault.Permanent(fault.DownloadFailed, "%s; check the token and the user name", answer)
+		return fault.Permanent(fault.DownloadFailed, "%s; check token and username", answer)
 	case status == http.StatusRequestTimeout, status == http.StatusTooManyRequests, status >= http.StatusInternalServerError:
 		return fault.Transient(fault.DownloadFailed, "%s", answer)
 	}

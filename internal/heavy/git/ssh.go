@@ -100,9 +100,9 @@ func dialSSH(ctx context.Context, location *url.URL, request source.GitRequest) 
 	case fault.Is(err, fault.DownloadFailed):
 		return nil, fault.Of(err)
 	case strings.Contains(err.Error(), "unable to authenticate"):
-		return nil, fault.Permanent(fault.DownloadFailed, "the server refused the ssh key; check the key and the user name")
+		return nil, fault.Permanent(fault.DownloadFailed, "the server refused ssh_key; check the key and the user name")
 	case strings.Contains(err.Error(), "no common algorithm"):
-		return nil, fault.Permanent(fault.DownloadFailed, "%w; check that the known hosts have the server's present key", err)
+		return nil, fault.Permanent(fault.DownloadFailed, "%w; check that known_hosts has the server's present key", err)
 	}
 	return nil, errNetwork(err)
 }
@@ -113,24 +113,24 @@ func hostKeyError(err error, offered ssh.PublicKey) error {
 	}
 	key := offered.Type() + " " + ssh.FingerprintSHA256(offered)
 	if knownhosts.IsHostUnknown(err) {
-		return fault.Permanent(fault.DownloadFailed, "the server's host key (%s) is unknown; verify it, and add the line that ssh-keyscan prints to the known hosts", key)
+		return fault.Permanent(fault.DownloadFailed, "the server's host key (%s) is unknown; verify it, and add the line that ssh-keyscan prints to known_hosts", key)
 	}
-	return fault.Permanent(fault.DownloadFailed, "the server's host key (%s) has changed or is revoked; someone may be posing as the server, so verify it before you change the known hosts", key)
+	return fault.Permanent(fault.DownloadFailed, "the server's host key (%s) has changed or is revoked; someone may be posing as the server, so verify it before you change known_hosts", key)
 }
 
 func parseKey(text, passphrase string) (ssh.Signer, error) {
 	if text == "" {
-		return nil, fault.Permanent(fault.InvalidCredentials, "ssh needs a private key, and none is given; no agent or default key is used")
+		return nil, fault.Permanent(fault.InvalidCredentials, "ssh needs ssh_key, the text of a private key; no agent or default key is used")
 	}
 	content, _ := yamltext.Text([]byte(text))
 	key, err := ssh.ParsePrivateKey(content)
 	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked {
 		if key, err = ssh.ParsePrivateKeyWithPassphrase(content, []byte(passphrase)); err != nil {
-			return nil, fault.Permanent(fault.InvalidCredentials, "the ssh key's passphrase is missing or wrong")
+			return nil, fault.Permanent(fault.InvalidCredentials, "ssh_key_passphrase is missing or wrong")
 		}
 	}
 	if err != nil {
-		return nil, fault.Permanent(fault.InvalidCredentials, "the ssh key is no private key in OpenSSH or PEM form; give its whole text, with its line breaks")
+		return nil, fault.Permanent(fault.InvalidCredentials, "ssh_key is no private key in OpenSSH or PEM form; give its whole text, with its line breaks")
 	}
 	return key, nil
 }
@@ -162,7 +162,7 @@ func loadKnownHosts(text string) (*knownhosts.HostKeyDB, error) {
 	}
 	hosts, err := knownhosts.NewDB(file.Name())
 	if err != nil || textErr != nil {
-		return nil, fault.Permanent(fault.InvalidProperty, "the known hosts are malformed; give lines of HOST KEY-TYPE KEY, as ssh-keyscan prints them")
+		return nil, fault.Permanent(fault.InvalidProperty, "known_hosts is malformed; give lines of HOST KEY-TYPE KEY, as ssh-keyscan prints them")
 	}
 	return hosts, nil
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -16,7 +17,8 @@ type secrets []string
 
 func (s *secrets) add(value string) {
 	if trimmed := strings.Trim(value, " \t\r\n\"'"); trimmed != "" {
-		*s = append(*s, trimmed, base64.StdEncoding.EncodeToString([]byte(value)))
+		quoted := strconv.Quote(trimmed)
+		*s = append(*s, trimmed, quoted[1:len(quoted)-1], base64.StdEncoding.EncodeToString([]byte(value)))
 	}
 }
 
@@ -30,14 +32,16 @@ func (s *secrets) addPairs(pairs []string) {
 var (
 	// Kustomize ends many messages with the object, patch or literals at fault.
 	quotation = regexp.MustCompile(`(?s)(\n|\\n|\{|map\[|\[patch: |literal sources| with config).*`)
-	// It tries each base as a file first, and reports that too.
-	firstTry = regexp.MustCompile(`accumulating resources: accumulation err='accumulating resources from '[^']*': '[^']*' must resolve to a file': `)
+	// These come before the cause: its try of a base as a file, a generator's address, a plugin's configuration.
+	preamble = regexp.MustCompile(`accumulating resources: accumulation err='accumulating resources from '[^']*': '[^']*' must resolve to a file': ` +
+		`| &\{0x[^{}]*\}|(?s: with config: .\n.*?\n\x60)`)
+	objectID = regexp.MustCompile(`id resid\.ResId\{.*?Kind:\\*"(\w*).*?Name:\\*"([^"\\]*).*?\}`)
 )
 
 // clean makes a message of kustomize's short and free of secrets.
 func (s secrets) clean(message string) string {
 	slices.SortFunc(s, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	message = firstTry.ReplaceAllString(message, "")
+	message = objectID.ReplaceAllString(preamble.ReplaceAllString(message, ""), "$1 $2")
 	message = strings.NewReplacer(top+"/", "", top, ".", "errors:\n ", "errors:").Replace(message)
 	for _, value := range s {
 		if len(value) >= shortSecret {
@@ -46,5 +50,5 @@ func (s secrets) clean(message string) string {
 			message = word.ReplaceAllString(message, "***")
 		}
 	}
-	return strings.TrimRight(quotation.ReplaceAllString(message, ""), " :`'\"")
+	return strings.TrimRight(quotation.ReplaceAllString(message, ""), " :")
 }

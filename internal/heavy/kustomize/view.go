@@ -85,12 +85,17 @@ func (v *view) read(name string) ([]byte, error) {
 		data, err := files.Read(v.ctx, inside)
 		if err == nil {
 			content = append([]byte{}, data...)
-		} else if !fault.Is(err, fault.FileNotFound) {
+		} else if !fault.Is(err, fault.FileNotFound) && !isNoFile(err) {
 			return nil, v.fail(err)
 		}
 		v.contents[name] = content
 	}
 	return content, nil
+}
+
+// isNoFile recognises the read of a folder on disk, which has no reason of its own, and may have crossed the protocol.
+func isNoFile(err error) bool {
+	return !fault.Of(err).Retryable && strings.Contains(err.Error(), "is not a regular file")
 }
 
 // spend counts a file towards the limits.
