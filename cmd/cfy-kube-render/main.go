@@ -11,8 +11,10 @@ import (
 	"syscall"
 
 	"github.com/cfy-kube/cfy-kube/internal/companion"
+	"github.com/cfy-kube/cfy-kube/internal/heavy/charts"
 	"github.com/cfy-kube/cfy-kube/internal/heavy/git"
 	"github.com/cfy-kube/cfy-kube/internal/heavy/kustomize"
+	"github.com/cfy-kube/cfy-kube/internal/release"
 	"github.com/cfy-kube/cfy-kube/internal/source"
 	"github.com/cfy-kube/cfy-kube/plugin"
 )
@@ -51,5 +53,6 @@ func withTools(ctx context.Context) context.Context {
 	ctx = companion.Inside(ctx)
 	ctx = companion.Provide(ctx, git.New())
 	ctx = companion.Provide(ctx, kustomize.New(git.New()))
+	ctx = companion.Provide[release.ChartServers](ctx, charts.Servers{})
 	return ctx
 }
