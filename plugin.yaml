@@ -153,6 +153,17 @@ node_types:
   cloudify.nodes.kubernetes.Master:
     derived_from: cloudify.nodes.Root
     properties: *connection
+    interfaces:
+      cloudify.interfaces.lifecycle:
+        # Without these two, Cloudify would reinstall the node, and so delete what kube_run and kube_expose made.
+        update: kubernetes.cloudify_kubernetes.tasks.master_keep
+        heal: kubernetes.cloudify_kubernetes.tasks.master_keep
+        delete: kubernetes.cloudify_kubernetes.tasks.master_delete
+      cloudify.interfaces.kubernetes:
+        kube_run: kubernetes.cloudify_kubernetes.tasks.kube_run
+        kube_expose: kubernetes.cloudify_kubernetes.tasks.kube_expose
+        kube_stop: kubernetes.cloudify_kubernetes.tasks.kube_stop
+        kube_delete: kubernetes.cloudify_kubernetes.tasks.kube_delete
   cloudify.kubernetes.nodes.Master: {derived_from: cloudify.nodes.kubernetes.Master}
   cloudify.kubernetes.Master:
     derived_from: cloudify.kubernetes.nodes.Master
@@ -425,6 +436,61 @@ workflows:
       service_account_node_instance_id: {type: string, default: new_service_account, description: The ServiceAccount's node or instance.}
       secret_token_node_instance_id: {type: string, default: secret, description: The token Secret's node or instance.}
       store_token_and_kubeconfig_id: {type: string, default: store_token_and_kubeconfig, description: The node or instance that stores the token.}
+  kube_run:
+    mapping: kubernetes.cloudify_kubernetes.workflows.kube_run
+    parameters:
+      master: &kube_master {type: string, description: The Master's node or instance.}
+      name: {type: string, description: The Deployment's name.}
+      image: {type: string, description: The image to run.}
+      port: {type: integer, default: -1, description: The container's port; -1 for none.}
+      replicas: {type: integer, default: 1, description: How many Pods.}
+      labels: {default: '', description: "A map, or KEY=VALUE pairs with commas between. By default run=NAME."}
+      env: {default: '', description: "Environment variables, written like labels."}
+      command: {default: '', description: A list that replaces the image's entry point.}
+      args: {default: '', description: A list of arguments.}
+      wait: &kube_wait {type: boolean, default: false, description: Wait until the object is ready.}
+      namespace: &kube_namespace {type: string, default: default, description: The object's namespace.}
+      overrides: &kube_overrides {default: '', description: "A JSON merge patch for the new object, as text or a map."}
+      dry_run: &kube_dry_run {type: boolean, default: false, description: "Say what would be done, and change nothing."}
+      ssh_user: &kube_ssh {default: '', description: "Accepted, and without effect."}
+      ssh_keyfilename: *kube_ssh
+  kube_expose:
+    mapping: kubernetes.cloudify_kubernetes.workflows.kube_expose
+    parameters:
+      master: *kube_master
+      name: {type: string, description: The object to expose.}
+      resource: &kube_resource {type: string, description: "The object's kind, such as deployment."}
+      port: {type: integer, default: -1, description: The Service's port; -1 for all of the object's.}
+      target_port: {default: -1, description: "The container's port, by number or name; -1 for the same as port."}
+      protocol: {type: string, default: '', description: "TCP, UDP or SCTP. By default the object's, or else TCP."}
+      service_name: {type: string, default: '', description: The Service's name. By default the object's.}
+      type: {type: string, default: '', description: "ClusterIP, NodePort or LoadBalancer."}
+      selector: {default: '', description: The Pods' labels. By default the object's selector.}
+      labels: {default: '', description: The Service's labels. By default the object's.}
+      wait: *kube_wait
+      namespace: *kube_namespace
+      overrides: *kube_overrides
+      dry_run: *kube_dry_run
+      ssh_user: *kube_ssh
+      ssh_keyfilename: *kube_ssh
+  kube_stop:
+    mapping: kubernetes.cloudify_kubernetes.workflows.kube_stop
+    parameters: &kube_removal
+      master: *kube_master
+      name: {type: string, default: '', description: The object. Leave it out with all or selector.}
+      resource: *kube_resource
+      all: {type: boolean, default: false, description: All of that kind and namespace that kube_run or kube_expose made through this Master.}
+      selector: {default: '', description: Those of them that match this label selector.}
+      grace_period: {type: integer, default: -1, description: Seconds that a Pod gets to end; -1 for its own.}
+      allow_data_loss: {type: boolean, default: false, description: "Consent to deleting a Namespace, CRD, claim or volume."}
+      namespace: *kube_namespace
+      overrides: {default: '', description: "DeleteOptions, as JSON text or a map: gracePeriodSeconds and propagationPolicy."}
+      dry_run: *kube_dry_run
+      ssh_user: *kube_ssh
+      ssh_keyfilename: *kube_ssh
+  kube_delete:
+    mapping: kubernetes.cloudify_kubernetes.workflows.kube_delete
+    parameters: *kube_removal
 
 # The rest is left out for DSL 1_3, whose managers may not know labels.
 blueprint_labels: &labels

@@ -45,6 +45,8 @@ type Call struct {
 	params   protocol.Params
 	host     Host
 	redactor redact.Redactor
+	// forMaster says that recastMaster has changed the params.
+	forMaster bool
 
 	mutex sync.Mutex
 	// state stays nil for an operation that must leave the runtime properties as they came.

@@ -16,6 +16,7 @@ var propertiesForDeletion = []string{"client_config", "options", "use_external_r
 // Delete deletes what the instance holds, and waits until it is gone. It works
 // from the inventory, and is safe to repeat and with no saved state.
 func Delete(ctx context.Context, call *Call) (Outcome, error) {
+	call.recastMaster()
 	return operation{name: "delete", needs: propertiesForDeletion, excuse: (*run).excuseDefinition, body: (*run).delete}.perform(ctx, call)
 }
 
@@ -64,6 +65,9 @@ func (r *run) remove(ctx context.Context, steps []*apply.Step, stays func(*apply
 }
 
 func (r *run) planDeletion(ctx context.Context) ([]*apply.Step, error) {
+	if r.forMaster {
+		return r.planMasterRemoval(ctx)
+	}
 	recorded := len(r.state.Records()) > 0
 	// Blueprints also map delete to another operation, to remove only what its inputs name.
 	partial := r.node.fromInputs && r.params.WorkflowID != "uninstall"

@@ -13,6 +13,7 @@ func Plan(ctx context.Context, call *Call) (Outcome, error) {
 	// Faulty inputs are reported when the node is read.
 	if inputs, _ := ordered.DecodeMap(call.params.Inputs); inputs.Get(protocol.InputRemoved) == true {
 		planning.needs = propertiesForDeletion
+		call.recastMaster()
 	}
 	return planning.perform(ctx, call)
 }

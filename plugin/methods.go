@@ -22,6 +22,10 @@ var methods = map[string]method{
 	protocol.MethodDelete:                   operation(operations.Delete),
 	protocol.MethodCheckStatus:              operation(operations.CheckStatus),
 	protocol.MethodDoctor:                   operation(operations.Doctor),
+	protocol.MethodKubeRun:                  operation(operations.KubeRun),
+	protocol.MethodKubeExpose:               operation(operations.KubeExpose),
+	protocol.MethodKubeStop:                 operation(operations.KubeStop),
+	protocol.MethodKubeDelete:               operation(operations.KubeDelete),
 }
 
 // method prepares one call.

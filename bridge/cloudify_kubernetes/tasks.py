@@ -64,6 +64,11 @@ token_heal = _task("heal")
 get_token_status = _task("check_status")
 token_check_drift = _task("check_drift")
 
+kube_run = _task("kube_run")
+kube_expose = _task("kube_expose")
+kube_stop = _task("kube_stop")
+kube_delete = _task("kube_delete")
+
 # Earlier versions of the Python plugin mapped these.
 check_drift = _task("check_drift")
 resource_check_drift = _task("check_drift")
@@ -74,3 +79,17 @@ custom_resource_check_drift = _task("check_drift")
 def refresh_config(ctx: Any = None, **_: Any) -> None:
     """Has the manager renew the credentials of a SharedCluster's deployment."""
     shared.refresh_config(ctx or cloudify.ctx)
+
+
+@operation(resumable=True)
+def master_delete(ctx: Any = None, **inputs: Any) -> None:
+    """Deletes what kube_run and kube_expose made through a Master."""
+    ctx = ctx or cloudify.ctx
+    # Reading the properties of a Master that holds nothing could fail, on a deleted secret.
+    if "__cfy_kube" in ctx.instance.runtime_properties:
+        outcomes.perform(ctx, "delete", inputs)
+
+
+@operation(resumable=True)
+def master_keep(**_: Any) -> None:
+    """Does nothing, which spares a Master the reinstall that would delete its objects."""

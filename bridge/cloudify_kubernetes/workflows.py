@@ -1,6 +1,6 @@
 """The workflows that plugin.yaml and stored deployments map."""
 
-from typing import Any, List, Tuple
+from typing import Any, Callable, Dict, List, Tuple
 
 from cloudify.decorators import workflow
 from cloudify.exceptions import NonRecoverableError
@@ -11,6 +11,7 @@ from . import shared
 
 _LIFECYCLE = "cloudify.interfaces.lifecycle."
 _UPDATE = _LIFECYCLE + "update"
+_KUBE = "cloudify.interfaces.kubernetes."
 
 
 @workflow(resumable=True)
@@ -38,21 +39,43 @@ def update_resource_definition(
             f"node instance {node_instance_id!r} does not map {_UPDATE} "
             "to an update task of the Kubernetes plugin"
         )
-    name = "update_resource_definition"
-    _graph(ctx, instance, resource_definition_changes, name=name).execute()
+    inputs = {"resource_definition_changes": resource_definition_changes}
+    _graph(ctx, instance, _UPDATE, inputs, name="update_resource_definition").execute()
 
 
 @make_or_get_graph
-def _graph(ctx: Any, instance: Any, changes: Any) -> Any:
+def _graph(ctx: Any, instance: Any, operation: str, inputs: Dict[str, Any]) -> Any:
     graph = ctx.graph_mode()
-    graph.add_task(
-        instance.execute_operation(
-            _UPDATE,
-            kwargs={"resource_definition_changes": changes},
-            allow_kwargs_override=True,
-        )
-    )
+    graph.add_task(instance.execute_operation(operation, kwargs=inputs, allow_kwargs_override=True))
     return graph
+
+
+def _kube_workflow(verb: str, *, makes: bool) -> Callable[..., None]:
+    def run(master: str, ctx: Any = None, **parameters: Any) -> None:
+        ctx = ctx or current_ctx
+        instance = _instance(ctx, master)
+        operations = instance.node.operations
+        if _KUBE + verb not in operations:
+            raise NonRecoverableError(f"master must name a Master, and {master!r} is none")
+        if instance.state != "started":
+            raise NonRecoverableError(f"{instance.id} is {instance.state}; install it first")
+        tasks = {operation.get("operation") for operation in operations.values()}
+        if makes and f"{__package__}.tasks.master_delete" not in tasks:
+            raise NonRecoverableError(
+                f"{master!r} maps no operation to the task master_delete, "
+                f"so uninstall would leave what {verb} makes; map stop or delete to it"
+            )
+        _graph(ctx, instance, _KUBE + verb, parameters, name=verb).execute()
+
+    run.__name__ = run.__qualname__ = verb
+    resumable: Callable[..., None] = workflow(run, resumable=True)
+    return resumable
+
+
+kube_run = _kube_workflow("kube_run", makes=True)
+kube_expose = _kube_workflow("kube_expose", makes=True)
+kube_stop = _kube_workflow("kube_stop", makes=False)
+kube_delete = _kube_workflow("kube_delete", makes=False)
 
 
 @workflow(resumable=True)

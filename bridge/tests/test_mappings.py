@@ -28,6 +28,8 @@ class Names(unittest.TestCase):
         self.assertGreaterEqual(len(found), 28)
         ending = "(create|read|update|delete|heal|check_status|check_drift)$"
         del found["refresh_config"]
+        # test_kube_workflows has these.
+        found = {n: t for n, t in found.items() if not n.startswith(("kube_", "master_"))}
         for name, task in found.items():
             method = "check_status" if name == "get_token_status" else name.replace("_token", "")
             with mock.patch.object(outcomes, "perform") as perform:

@@ -51,10 +51,8 @@ func (a *app) addCompletions(root *cobra.Command) {
 	words := func(words ...string) completer {
 		return cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)
 	}
-	parameters := cobra.FixedCompletions([]string{parameterInstance + "=", parameterChanges + "="},
-		cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveNoSpace)
 	byFlag := map[string]completer{
-		"deployment": a.completeDeployments, "state-namespace": words(), "parameters": parameters,
+		"deployment": a.completeDeployments, "state-namespace": words(), "parameters": completeParameters,
 		"context": words(), "timeout": words(), "parallel": words(), "secret": words(), "namespace": words(), "var": words(),
 		"template-engine": words("jinja", "pongo2", "none"),
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cfy-kube/cfy-kube/internal/runner"
+	"github.com/cfy-kube/cfy-kube/plugin/protocol"
 )
 
 const (
@@ -35,6 +36,8 @@ func workflows() []workflow {
 		},
 		upgradeRelease(),
 		updateRepositories(),
+		kubeWorkflow(protocol.MethodKubeRun), kubeWorkflow(protocol.MethodKubeExpose),
+		kubeWorkflow(protocol.MethodKubeStop), kubeWorkflow(protocol.MethodKubeDelete),
 		{name: runner.WorkflowInstall, run: onRunner(func(host *runner.Runner, ctx context.Context, request runner.Request, _ parameters) (*runner.Result, error) {
 			return host.Install(ctx, request, runner.InstallOptions{})
 		})},

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"gopkg.in/yaml.v3"
 
 	"github.com/cfy-kube/cfy-kube/internal/ordered"
@@ -88,6 +89,18 @@ func parseValue(where, text string) (any, error) {
 		return nil, fmt.Errorf("%s holds several YAML documents; give one value", where)
 	}
 	return yamltext.Value(where, documents[0], yamltext.Cloudify)
+}
+
+func completeParameters(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	var names []string
+	for _, known := range workflows() {
+		for _, each := range known.parameters {
+			if slices.Contains(args, known.name) {
+				names = append(names, each.name+"=")
+			}
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
 }
 
 func (w workflow) describeParameters() string {

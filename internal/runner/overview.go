@@ -105,7 +105,7 @@ func (t *Topology) locate(d *deployment, servers []string, hidden *concealer) {
 	}
 	// A node that has made nothing yet belongs with those that connect in the same way.
 	for _, subject := range d.instances {
-		if node := t.nodeOf(subject); node.Cluster == nil && len(subject.node.Operations) > 0 {
+		if node := t.nodeOf(subject); node.Cluster == nil && len(subject.node.Operations) > 0 && !subject.isMaster() {
 			node.Cluster = byConnection[connection(subject)]
 		}
 	}

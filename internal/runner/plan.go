@@ -116,6 +116,9 @@ func (r *Runner) propose(ctx context.Context, request Request, options UpdateOpt
 	_, err = d.planInstall(ctx, request.Inputs)
 	problems := []error{err, d.refuseOrphans(previous)}
 	for _, subject := range d.instances {
+		if subject.retired && subject.isIdleMaster() {
+			continue
+		}
 		if subject.retired {
 			problems = append(problems, subject.home.requireSecrets(subject.home.neededValues(subject.node, deletions(subject.node))))
 		} else {

@@ -38,7 +38,7 @@ func (d *deployment) planUninstall(forget bool) ([][]step, error) {
 	plans := make([][]step, len(d.instances))
 	needed := map[*deployment][]any{}
 	for i, subject := range d.instances {
-		if !installed(subject.snapshot()) {
+		if !installed(subject.snapshot()) || subject.isIdleMaster() {
 			continue
 		}
 		steps, err := stepsOf(subject.node, uninstallSequence)
