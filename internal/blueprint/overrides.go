@@ -37,7 +37,7 @@ func rehearseOverrides(file resource, documents []manifest.Document) (known bool
 	}
 	list, malformed := override.Parse("overrides", written)
 	// checkOverrides reports the form. One file of a folder is not all that the overrides see.
-	if known = malformed == nil && (len(list) == 0 || file.path == file.settings.Text("resource_path")); !known {
+	if known = malformed == nil && (len(list) == 0 || !file.inFolder); !known {
 		return false, nil
 	}
 	return true, list.Apply(context.Background(), documents, func(...string) {})

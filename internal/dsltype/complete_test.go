@@ -71,8 +71,8 @@ func TestCompleteAccepts(t *testing.T) {
 		{"Pod", "client_config", `{"configuration": {"kind": "Config", "users": []}}`, `{"configuration": {"kind": "Config", "users": []}}`},
 		{"CustomBlueprintDefinedResource", "api_mapping", `{"read": {"api": "A"}, "update": {}}`, `{"read": {"api": "A"}}`},
 		{"MultipleFileDefinedResources", "files", `["a", {"resource_path": "b", "template_engine": "none"}]`,
-			`[{"resource_path": "a", "template_engine": "jinja", "strict_variables": false},
-			  {"resource_path": "b", "template_engine": "none", "strict_variables": false}]`},
+			`[{"resource_path": "a", "template_engine": "jinja", "strict_variables": false, "overrides": []},
+			  {"resource_path": "b", "template_engine": "none", "strict_variables": false, "overrides": []}]`},
 	} {
 		completed, err := complete(t, c.typeName, `{"`+c.key+`": `+c.given+`}`)
 		require.NoError(t, err, c.given)

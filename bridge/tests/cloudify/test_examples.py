@@ -17,6 +17,8 @@ from resolver import LocalResolver
 
 # These need a mock cloud or a second cluster, which the tests in examples/ have.
 ONLY_PARSED = {"aks", "eks", "gke", "openshift", "two-clusters"}
+# These need a web server, a repository or cfy-kube-render, as there.
+ONLY_PARSED |= {"git", "kustomize", "url"}
 
 
 @dataclass
@@ -36,7 +38,8 @@ class ExamplesTest(EngineTest):
     def test_every_example_has_a_test(self) -> None:
         names = {file.parent.name for file in EXAMPLES.glob("*/blueprint.yaml")}
         self.assertIn("hello-world", names)
-        for name in names - ONLY_PARSED:
+        # test_helm.py runs that one.
+        for name in names - ONLY_PARSED - {"helm"}:
             self.assertTrue(hasattr(self, "test_" + name.replace("-", "_")), name)
 
     def test_every_example_parses(self) -> None:
@@ -66,6 +69,26 @@ class ExamplesTest(EngineTest):
             self.connected(),
         )
         self.exercise("guestbook", case)
+
+    def test_overrides(self) -> None:
+        case = Case(
+            "shop",
+            self.path("deployments", "shop"),
+            ("['replicas'] = 3", "['replicas'] = 2"),
+            lambda live: live["spec"]["replicas"] == 2,
+            self.connected(),
+        )
+        self.exercise("overrides", case)
+
+    def test_microservice(self) -> None:
+        case = Case(
+            "web",
+            self.path("deployments", "web"),
+            ("default: 2", "default: 1"),
+            lambda live: live["spec"]["replicas"] == 1,
+            self.connection(),
+        )
+        self.exercise("microservice", case)
 
     def test_api_mapping(self) -> None:
         case = Case(
