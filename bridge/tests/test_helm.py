@@ -4,6 +4,7 @@ import re
 import unittest
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Any
 from unittest import mock
 
 from doubles import Context, NonRecoverableError
@@ -17,7 +18,7 @@ LOGIN = {"name": "password", "value": "open-sesame"}
 PLACE = {"name": "namespace", "value": "shop"}
 
 
-def stored_node(name, kind, task, flags):
+def stored_node(name: str, kind: str, task: str, flags: Any) -> Any:
     start = {"operation": "cloudify_helm.tasks." + task, "inputs": {"flags": flags}}
     return {
         "id": name,
@@ -29,7 +30,7 @@ def stored_node(name, kind, task, flags):
 
 
 class Tasks(unittest.TestCase):
-    def setUp(self):
+    def setUp(self) -> None:
         nodes = {
             "web": stored_node("web", releases.RELEASE, "install_release", [PLACE]),
             "repo": stored_node("repo", releases.REPO, "add_repo", [LOGIN]),
@@ -42,14 +43,14 @@ class Tasks(unittest.TestCase):
         patcher.start()
         self.addCleanup(patcher.stop)
 
-    def sent(self, task, operation="start", **inputs):
+    def sent(self, task: Any, operation: str = "start", **inputs: Any) -> Any:
         self.ctx.operation.name = LIFECYCLE + operation
         reply = {"result": {"status": "done", "result": {"drift": False, "healthy": True}}}
         with mock.patch.object(process, "call", return_value=reply) as call:
             self.assertIsNone(self.ctx.run(task, **inputs))
         return call.call_args[0][:2]
 
-    def test_mapped_names_exist_and_resume(self):
+    def test_mapped_names_exist_and_resume(self) -> None:
         text = (Path(__file__).resolve().parents[2] / "plugin-helm.yaml").read_text()
         mapped = re.findall(r"helm\.cloudify_helm\.(\w+)\.(\w+)", text)
         self.assertGreater(len(mapped), 20)
@@ -57,26 +58,26 @@ class Tasks(unittest.TestCase):
             found = getattr({"tasks": tasks, "workflows": workflows}[module], name)
             self.assertTrue(found.resumable, name)
 
-    def test_a_release_gets_a_repo_that_it_is_not_related_to(self):
+    def test_a_release_gets_a_repo_that_it_is_not_related_to(self) -> None:
         method, params = self.sent(tasks.install_release, flags=[PLACE])
         self.assertEqual((method, params["inputs"]), ("create", {"flags": [PLACE]}))
         (link,) = params["relationships"]
         config = link["target"]["node"]["properties"]["resource_config"]
         self.assertEqual(config, {"name": "repo", "flags": [LOGIN]})
 
-    def test_uninstall_reads_no_repo(self):
+    def test_uninstall_reads_no_repo(self) -> None:
         unreadable = SimpleNamespace(node=SimpleNamespace(id="repo"))
         self.ctx.instance.relationships = [SimpleNamespace(target=unreadable)]
         method, params = self.sent(tasks.uninstall_release, "delete")
         self.assertEqual((method, params["relationships"]), ("delete", []))
         self.ctx._endpoint.get_node.assert_not_called()
 
-    def test_an_upgrade_keeps_the_installs_flags(self):
+    def test_an_upgrade_keeps_the_installs_flags(self) -> None:
         method, params = self.sent(tasks.upgrade_release, flags=[{"name": "force"}])
         self.assertEqual((method, params["workflow_id"]), ("update", "upgrade_release"))
         self.assertEqual(params["inputs"], {"flags": [PLACE, {"name": "force"}]})
 
-    def test_the_operation_decides_what_a_check_is(self):
+    def test_the_operation_decides_what_a_check_is(self) -> None:
         for task in (tasks.check_release_status, tasks.repo_list):
             for operation in ("check_status", "check_drift"):
                 self.assertEqual(self.sent(task, operation)[0], operation)
@@ -84,20 +85,20 @@ class Tasks(unittest.TestCase):
 
 
 class Workflows(unittest.TestCase):
-    def context(self, *names):
+    def context(self, *names: str) -> Any:
         instances = [mock.Mock(id=name + "_1", node_id=name) for name in names]
         for instance in instances:
             instance.node.type_hierarchy = [releases.RELEASE]
         return mock.Mock(node_instances=instances)
 
-    def test_only_given_parameters_are_passed(self):
+    def test_only_given_parameters_are_passed(self) -> None:
         ctx = self.context("web")
         workflows.upgrade_release("", "ours/web", [], [], "", ctx=ctx)
         ctx.node_instances[0].execute_operation.assert_called_once_with(
             "helm.upgrade_release", kwargs={"chart": "ours/web"}, allow_kwargs_override=True
         )
 
-    def test_it_never_guesses_the_instance(self):
+    def test_it_never_guesses_the_instance(self) -> None:
         with self.assertRaisesRegex(NonRecoverableError, "one of db_1, web_1"):
             workflows.upgrade_release(ctx=self.context("web", "db"))
         with self.assertRaisesRegex(NonRecoverableError, "no cloudify.nodes.helm.Repo named 'web'"):
