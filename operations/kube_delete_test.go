@@ -19,11 +19,11 @@ func TestKubeDeleteSparesANamesake(t *testing.T) {
 	for _, next := range []string{"kube_delete", "delete"} {
 		t.Run(next, func(t *testing.T) {
 			w := newWorld(t)
-			w.cluster.Create(t, w.namespace, "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, finalizers: [example.com/hold]}}")
+			w.Create(t, w.namespace, "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, finalizers: [example.com/hold]}}")
 			master := w.master().Wait(0).Input("{resource: cm, name: a, namespace: " + w.namespace + "}")
 			master.Retries("kube_delete")
 			w.edit("ConfigMap", "a", `{"metadata": {"finalizers": null}}`)
-			namesake := w.cluster.Create(t, w.namespace, "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}")[0]
+			namesake := w.Create(t, w.namespace, "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}")[0]
 
 			master.Params.RetryNumber = 1
 			master.Done(next)
