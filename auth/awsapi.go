@@ -18,12 +18,15 @@ import (
 	"github.com/cfy-kube/cfy-kube/internal/fault"
 )
 
-// awsCall is one request to STS or EKS. One with a form is a POST.
+// awsCall is one request to STS, EKS or ECR. One with a form or a target is a POST.
 type awsCall struct {
 	service, path string
 	form          url.Values
 	// action names the call in errors.
 	action string
+	// target names a call of the JSON protocol that takes no parameters.
+	target     string
+	hostPrefix string
 }
 
 // signingKey returns the role's credentials if there is a role, else the account's.
@@ -87,16 +90,23 @@ func (l *eksLogin) describeCluster(ctx context.Context) (*rest.Config, error) {
 
 func (l *eksLogin) send(ctx context.Context, key awsCredentials, call awsCall) ([]byte, error) {
 	method, form := http.MethodGet, call.form.Encode()
+	contentType := "application/x-www-form-urlencoded"
+	if call.target != "" {
+		form, contentType = "{}", "application/x-amz-json-1.1"
+	}
 	if form != "" {
 		method = http.MethodPost
 	}
-	address := cmp.Or(l.endpoint, "https://"+awsHost(call.service, l.region)) + call.path
+	address := cmp.Or(l.endpoint, "https://"+call.hostPrefix+awsHost(call.service, l.region)) + call.path
 	request, err := http.NewRequestWithContext(ctx, method, address, strings.NewReader(form))
 	if err != nil {
 		return nil, err
 	}
 	if form != "" {
-		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+		request.Header.Set("Content-Type", contentType)
+	}
+	if call.target != "" {
+		request.Header.Set("X-Amz-Target", call.target)
 	}
 	sigV4{key: key, region: l.region, service: call.service, at: time.Now()}.sign(request, form)
 	transport := &exchangeTransport{ctx: ctx}

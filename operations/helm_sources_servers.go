@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cfy-kube/cfy-kube/auth"
 	"github.com/cfy-kube/cfy-kube/internal/download"
 	"github.com/cfy-kube/cfy-kube/internal/dsltype"
 	"github.com/cfy-kube/cfy-kube/internal/ordered"
@@ -58,8 +59,12 @@ func (c *Call) readRegistry(given protocol.Node, inputFlags any) (release.Regist
 		return registry, err
 	}
 	host := strings.TrimSpace(config.Text("host"))
-	if config.Child("ecr").Len() > 0 {
-		return registry, invalidProperty("resource_config.ecr", "is not supported; give the flags username (AWS) and password")
+	if settings, _ := ordered.Plain(config.Get("ecr")).(map[string]any); len(settings) > 0 {
+		ecr, err := auth.ReadECR("resource_config.ecr", settings, auth.Host{Secret: c.redactor.Add})
+		if err != nil {
+			return registry, err
+		}
+		host, registry.Access.Login = cmp.Or(host, ecr.Host), ecr.Login
 	}
 	if !strings.Contains(host, "://") {
 		host = "oci://" + host
@@ -80,7 +85,8 @@ func (c *Call) readAccess(config *ordered.Map, inputFlags any) (release.Access, 
 		takeServerFlags(&access, "resource_config.flags", config.Get("flags")),
 		takeServerFlags(&access, "the input flags", inputFlags),
 	)
-	if err == nil && (access.Username == "") != (access.Password == "") {
+	// ECR gives the password, and blueprints name its user AWS all the same.
+	if err == nil && config.Child("ecr").Len() == 0 && (access.Username == "") != (access.Password == "") {
 		err = invalidProperty("resource_config.flags", "must have both username and password, or neither")
 	}
 	return access, err

@@ -63,6 +63,9 @@ func (o operation) perform(ctx context.Context, call *Call) (Outcome, error) {
 }
 
 func (o operation) performHere(ctx context.Context, call *Call) (Outcome, error) {
+	if err := refuseChartTransfer(call.params); err != nil {
+		return Outcome{}, err
+	}
 	if isHelmSource(call.params.Node) {
 		return call.helmSource(ctx, o.name)
 	}
