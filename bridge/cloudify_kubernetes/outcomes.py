@@ -65,7 +65,7 @@ def _call(ctx: Any, method: str, request: Dict[str, Any]) -> Dict[str, Any]:
         raise _Refused(error["message"] + reason, transient, body.get("retry_after"))
     if body["status"] != "done":
         raise _Unfinished(body.get("message", ""), True, body.get("retry_after"))
-    return body.get("result") or {}
+    return dict(body.get("result") or {}, message=body.get("message") or "")
 
 
 def _verdict(method: str, result: Dict[str, Any]) -> Any:
@@ -77,7 +77,8 @@ def _verdict(method: str, result: Dict[str, Any]) -> Any:
     if method == "check_status" and not result["healthy"]:
         unready = [o for o in result.get("objects") or [] if not o["ready"]]
         lines = [f"{_name(o)}: {o.get('message') or 'not ready'}" for o in unready]
-        raise _Refused("unhealthy: " + "; ".join(_bounded(lines)), transient=False)
+        reasons = _bounded(lines or [result["message"]])
+        raise _Refused("unhealthy: " + "; ".join(reasons), transient=False)
     return None
 
 

@@ -51,10 +51,13 @@ def python_plugin() -> Plugin:
 
 @functools.cache
 def unpacked_bundle() -> Path:
-    """Return a temporary folder that holds the bundle's files."""
+    """Return a temporary folder that holds the bundle's files, and in helm/ the Helm bundle's."""
     folder = Path(tempfile.mkdtemp(prefix="bundle-"))
     atexit.register(shutil.rmtree, folder)
     shutil.unpack_archive(place("CFY_KUBE_BUNDLE"), folder / "bundle", "zip")
+    platform = "-".join(place("CFY_KUBE_BUNDLE").name.split("-")[-2:])
+    (helm,) = place("CFY_KUBE_BUNDLE").parent.glob(f"cloudify-helm-plugin-*-{platform}")
+    shutil.unpack_archive(helm, folder / "bundle/helm", "zip")
     return folder / "bundle"
 
 
@@ -66,12 +69,15 @@ def wagon_file() -> Path:
 
 @functools.cache
 def our_plugin() -> Plugin:
-    """Install the bundle's wheel with offline pip, as a manager does."""
+    """Install both bundles' wheels with offline pip, as a manager does."""
     folder = unpacked_bundle().parent
     archive_format = "zip" if zipfile.is_zipfile(wagon_file()) else "gztar"
     shutil.unpack_archive(wagon_file(), folder / "wagon", archive_format)
-    (wheels,) = (folder / "wagon").glob("*/wheels")
+    (helm,) = unpacked_bundle().glob("helm/*.wgn")
+    shutil.unpack_archive(helm, folder / "wagon", "zip")
+    links = [f"--find-links={wheels}" for wheels in (folder / "wagon").glob("*/wheels")]
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-index"]
-    places = ["--find-links", str(wheels), "--target", str(folder / "site")]
-    subprocess.run([*pip, *places, "cloudify-kubernetes-plugin==3.0.0"], check=True)
+    places = [*links, "--target", str(folder / "site")]
+    packages = ["cloudify-kubernetes-plugin==3.0.0", "cloudify-helm-plugin==1.0.0"]
+    subprocess.run([*pip, *places, *packages], check=True)
     return Plugin(code=folder / "site", yaml_folder=unpacked_bundle())

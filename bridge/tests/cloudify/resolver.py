@@ -12,7 +12,7 @@ from material import place
 
 
 class LocalResolver(AbstractImportResolver):
-    """Resolves Cloudify's types, the Kubernetes plugin and plain files."""
+    """Resolves Cloudify's types, the two plugins and plain files."""
 
     def __init__(self, yaml_folder: Path) -> None:
         self._yaml_folder = yaml_folder
@@ -31,6 +31,8 @@ class LocalResolver(AbstractImportResolver):
         old_plugin = re.fullmatch(r"https?://.*/spec/kubernetes-plugin/[\d.]+/plugin\.yaml", url)
         if old_plugin or url.partition("?")[0] == "plugin:cloudify-kubernetes-plugin":
             return _for_version(self._yaml_folder, "plugin", dsl_version)
+        if url.partition("?")[0] == "plugin:cloudify-helm-plugin":
+            return _for_version(self._yaml_folder / "helm", "plugin", dsl_version)
         if url.startswith("resource:cloudify/types/"):
             return self._types / url.rpartition("/")[2]
         published = re.fullmatch(r"https?://.*/spec/cloudify/([\d.]+)/types\.yaml", url)

@@ -1,0 +1,3 @@
+greeting: Hello
+image: nginx:stable
+replicaCount: 1
