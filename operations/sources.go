@@ -53,20 +53,20 @@ func (r *run) prepareSources(ctx context.Context, entries []fileSource) error {
 }
 
 func (r *run) readSource(ctx context.Context, origin source.Source) (source.Content, error) {
-	switch {
-	case r.sources.need == sourcesRequired:
+	if r.sources.need == sourcesRequired {
 		return r.sources.reader.Read(ctx, origin)
-	case r.sources.need == sourcesSpared && origin.Place == source.InBlueprint:
-		return source.Survey(ctx, r.blueprintFiles(), origin.Address)
-	case r.sources.need == sourcesSpared:
+	}
+	if origin.Place == source.InBlueprint {
+		// A kustomization may have remote bases.
+		if content, err := source.Survey(ctx, r.blueprintFiles(), origin.Address); content.Form != source.Kustomization {
+			return content, err
+		}
+	}
+	if r.sources.need == sourcesSpared {
 		return source.Content{}, nil
 	}
-	inTime := ctx
-	if origin.Place != source.InBlueprint {
-		var cancel context.CancelFunc
-		inTime, cancel = context.WithTimeout(ctx, deletionPatience)
-		defer cancel()
-	}
+	inTime, cancel := context.WithTimeout(ctx, deletionPatience)
+	defer cancel()
 	content, err := r.sources.reader.Read(inTime, origin)
 	if errors.Is(err, companion.ErrNeeded) {
 		_, missing := companion.Path()
@@ -74,7 +74,7 @@ func (r *run) readSource(ctx context.Context, origin source.Source) (source.Cont
 			return content, err
 		}
 		err = missing
-	} else if err == nil || ctx.Err() != nil || origin.Place == source.InBlueprint {
+	} else if err == nil || ctx.Err() != nil {
 		return content, err
 	}
 	// An install that failed in this way wrote nothing, and its uninstall must not wait for the source's return.

@@ -59,7 +59,7 @@ func (e *execution) retry(ctx context.Context, subject *instance, operation step
 		if pending.reason != fault.Interrupted || lastMessage == "" {
 			lastMessage = pending.message
 		}
-		if pending.reason != fault.Unreachable {
+		if pending.reason != fault.Unreachable && pending.reason != fault.DownloadFailed {
 			unreachableSince = time.Time{}
 		} else if unreachableSince.IsZero() {
 			unreachableSince = began

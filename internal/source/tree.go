@@ -56,7 +56,8 @@ func Survey(ctx context.Context, tree resource.Files, address Address) (Content,
 		first, second = readFile, readFolder
 	}
 	content, err := first(ctx, tree, address)
-	absent := fault.Is(err, fault.FileNotFound) || fault.Is(err, fault.InvalidProperty)
+	// Reading a folder on disk as a file is an InvalidProperty.
+	absent := fault.Is(err, fault.FileNotFound) || isManifest(address.Path) && fault.Is(err, fault.InvalidProperty)
 	if !absent || content.Form == Folder || strings.HasSuffix(address.Path, "/") {
 		return content, err
 	}
