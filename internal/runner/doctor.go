@@ -49,6 +49,9 @@ func (r *Runner) Doctor(ctx context.Context, request Request, source *blueprint.
 			connection := Connection{Nodes: []string{subject.node.ID}}
 			if err := run.call(ctx, subject, operation, 0, new("")); err != nil {
 				connection.Error = err.Error()
+			} else if operation.heard.Access == nil {
+				// A Helm Repo, Registry or Binary has no cluster to report on.
+				continue
 			}
 			connection.Access = operation.heard.Access
 			found[subject.position] = append(found[subject.position], connection)
