@@ -38,7 +38,7 @@ type Runner struct {
 	Parallel int
 	// Timeout bounds a whole workflow.
 	Timeout time.Duration
-	// UnreachableTimeout bounds the retries on a cluster that does not answer.
+	// UnreachableTimeout bounds the retries on a cluster or source that does not answer.
 	UnreachableTimeout time.Duration
 }
 
