@@ -60,13 +60,14 @@ func (c *concealer) learnSettings(subject *instance, settings *ordered.Map) {
 		if len(subject.home.secrets.values()) > 0 {
 			evaluateParts(subject.home.Blueprint, value, scope)
 		}
-		if connects(key) {
+		switch {
+		case connects(key):
 			c.learnCredentials(subject.readable(value))
-		} else if key == helmConfig || key == helmFlags {
+		case key == helmConfig, key == helmFlags:
 			c.learnPairs(subject.readable(value))
 		} else if key == "file" || key == "files" {
 			c.Add(source.Credentials(subject.readable(value))...)
-		} else if key == "definition" {
+		case key == "definition":
 			definition, _ := subject.readable(value).(*ordered.Map)
 			if slices.ContainsFunc(subject.node.TypeHierarchy, func(name string) bool { return strings.HasSuffix(name, ".resources.Secret") }) {
 				c.learnSecretData(definition)
