@@ -2,6 +2,8 @@ package git
 
 import (
 	"encoding/pem"
+	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -14,6 +16,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/crypto/ssh"
+	"golang.org/x/crypto/ssh/knownhosts"
 
 	"github.com/cfy-kube/cfy-kube/internal/fault"
 	"github.com/cfy-kube/cfy-kube/internal/sandbox/gitserver"
@@ -238,5 +241,38 @@ func TestLinksSubmodulesAndLFS(t *testing.T) {
 		require.NoError(t, os.WriteFile(raw, append([]byte("100644 "+name+"\x00"), blob[:]...), 0o600))
 		request.Ref = repo.Git("commit-tree", "-m", "Bad name", repo.Git("hash-object", "-w", "--literally", "-t", "tree", raw))
 		requireFault(t, fetchError(t, New(), request), fault.InvalidProperty, false, "leaves")
+	}
+}
+
+func TestAnSSHConnectionCutAnywhereIsTransient(t *testing.T) {
+	t.Parallel()
+	repo := gitserver.New(t)
+	repo.Commit(map[string]string{"a": "a"})
+	url, key, hosts := repo.SSH()
+	address := strings.TrimSuffix(strings.TrimPrefix(url, "ssh://git@"), gitserver.Path)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer listener.Close()
+	request := source.GitRequest{
+		URL: strings.Replace(url, address, listener.Addr().String(), 1), SSHKey: key,
+		KnownHosts: knownhosts.Normalize(listener.Addr().String()) + " " + strings.SplitN(hosts, " ", 2)[1],
+	}
+	for passed := int64(0); ; passed += 100 {
+		go func() {
+			near, _ := listener.Accept()
+			defer near.Close()
+			if far, err := net.Dial("tcp", address); err == nil {
+				defer far.Close()
+				go func() { _, _ = io.Copy(far, near) }()
+				_, _ = io.CopyN(near, far, passed)
+			}
+		}()
+		err := fetchError(t, New(), request)
+		if err == nil {
+			require.NotZero(t, passed)
+			return
+		}
+		require.True(t, fault.Of(err).Retryable, "after %d bytes: %v", passed, err)
+		require.Less(t, passed, int64(20_000))
 	}
 }

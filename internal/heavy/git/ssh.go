@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing/format/pktline"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
@@ -24,9 +25,25 @@ import (
 // sshSession stands in for go-git's ssh transport, which reads ~/.ssh/config,
 // and whose handshake and downloads cannot be bounded.
 type sshSession struct {
-	command *ssh.Session
-	input   io.Writer
-	output  io.ReadCloser
+	wait   func() error
+	input  io.Writer
+	output io.ReadCloser
+}
+
+// commandOutput tells a lost connection from the command's end: ssh gives io.EOF for both.
+type commandOutput struct {
+	io.Reader
+	wait func() error
+}
+
+func (o commandOutput) Read(buffer []byte) (int, error) {
+	count, err := o.Reader.Read(buffer)
+	if errors.Is(err, io.EOF) {
+		if _, exited := errors.AsType[*ssh.ExitError](o.wait()); !exited && o.wait() != nil {
+			return count, io.ErrUnexpectedEOF
+		}
+	}
+	return count, err
 }
 
 func openSSH(ctx context.Context, location *url.URL, request source.GitRequest, traffic *meter) (session, error) {
@@ -49,14 +66,15 @@ func openSSH(ctx context.Context, location *url.URL, request source.GitRequest, 
 	if err := cmp.Or(inputErr, outputErr, command.Start("git-upload-pack '"+strings.ReplaceAll(path, "'", `'\''`)+"'")); err != nil {
 		return nil, errNetwork(err)
 	}
-	return sshSession{command, input, meteredReader{io.NopCloser(output), traffic}}, nil
+	wait := sync.OnceValue(command.Wait)
+	return sshSession{wait, input, meteredReader{io.NopCloser(commandOutput{output, wait}), traffic}}, nil
 }
 
 func (s sshSession) AdvertisedReferencesContext(context.Context) (*packp.AdvRefs, error) {
 	offer := packp.NewAdvRefs()
 	err := offer.Decode(s.output)
 	if errors.Is(err, packp.ErrEmptyInput) {
-		if _, refused := errors.AsType[*ssh.ExitError](s.command.Wait()); refused {
+		if _, refused := errors.AsType[*ssh.ExitError](s.wait()); refused {
 			return nil, errNoRepository()
 		}
 	}
