@@ -65,7 +65,7 @@ func (c *concealer) learnSettings(subject *instance, settings *ordered.Map) {
 			c.learnCredentials(subject.readable(value))
 		case key == helmConfig, key == helmFlags:
 			c.learnPairs(subject.readable(value))
-		} else if key == "file" || key == "files" {
+		case key == "file" || key == "files":
 			c.Add(source.Credentials(subject.readable(value))...)
 		case key == "definition":
 			definition, _ := subject.readable(value).(*ordered.Map)
