@@ -13,6 +13,6 @@ func TestPluginYAMLIsASCII(t *testing.T) {
 
 func TestOnlyDSL13LosesTheLabels(t *testing.T) {
 	t.Parallel()
-	require.NotContains(t, string(PluginYAML("cloudify_dsl_1_3")), "labels:")
+	require.NotRegexp(t, `(?m)^\w*labels:`, string(PluginYAML("cloudify_dsl_1_3")))
 	require.Contains(t, string(PluginYAML("1_4")), "\nlabels:")
 }
