@@ -67,6 +67,11 @@ func (c *concealer) learnSettings(subject *instance, settings *ordered.Map) {
 			c.learnPairs(subject.readable(value))
 		case key == "file" || key == "files":
 			c.Add(source.Credentials(subject.readable(value))...)
+			c.learnOverrides(subject.readable(value))
+		case key == "config_overrides" || key == "config_files":
+			c.learnOverrides(subject.readable(value))
+		case key == "config":
+			c.learnSecretObjects(subject.readable(value))
 		case key == "definition":
 			definition, _ := subject.readable(value).(*ordered.Map)
 			if slices.ContainsFunc(subject.node.TypeHierarchy, func(name string) bool { return strings.HasSuffix(name, ".resources.Secret") }) {
