@@ -120,7 +120,7 @@ func (r *run) documentsForDeletion(ctx context.Context) ([]document, error) {
 // excuseDefinition lets an uninstall follow an install that failed on the same mistake, before any write.
 func (r *run) excuseDefinition(err error) error {
 	mistakes := []fault.Reason{fault.InvalidProperty, fault.InvalidDefinition, fault.InvalidTemplate, fault.FileNotFound, fault.LimitExceeded}
-	if len(r.state.Records()) > 0 || !slices.Contains(mistakes, fault.Of(err).Reason) {
+	if len(r.state.Records())+len(r.state.Releases()) > 0 || !slices.Contains(mistakes, fault.Of(err).Reason) {
 		return err
 	}
 	r.reportChanges(nil)

@@ -20,20 +20,26 @@ func (r *run) doctor(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	access := &protocol.Access{Server: r.state.Cluster().Server}
-	if access.Version, err = r.client.ServerVersion(ctx); err != nil {
-		return err
+	r.outcome.Result.Access, err = r.access(ctx, objects)
+	return err
+}
+
+func (r *run) access(ctx context.Context, objects []wanted) (*protocol.Access, error) {
+	version, err := r.client.ServerVersion(ctx)
+	if err != nil {
+		return nil, err
 	}
 	identity, err := r.client.Identity(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	access.User, access.Groups = identity.Name, append([]string{}, identity.Groups...)
-	if access.Missing, err = r.missingPermissions(ctx, objects); err != nil {
-		return err
+	missing, err := r.missingPermissions(ctx, objects)
+	if err != nil {
+		return nil, err
 	}
-	r.outcome.Result.Access = access
-	return nil
+	return &protocol.Access{
+		Server: r.state.Cluster().Server, Version: version, User: identity.Name, Groups: append([]string{}, identity.Groups...), Missing: missing,
+	}, nil
 }
 
 // collection is the objects of one resource in one namespace.

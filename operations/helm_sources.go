@@ -13,16 +13,12 @@ import (
 )
 
 // chartAndValues reads where a Release's chart and values come from. The flags are left to the caller.
-func (r *run) chartAndValues() (release.Chart, release.Values, error) {
+func (r *run) chartAndValues(inputs *ordered.Map) (release.Chart, release.Values, error) {
 	chart := release.Chart{Access: release.Access{Secret: r.redactor.Add}}
 	values := release.Values{Secret: r.redactor.Add}
 	config, err := resourceConfigOf(r.params.Node)
 	if err != nil {
 		return chart, values, err
-	}
-	inputs, err := ordered.DecodeMap(r.params.Inputs)
-	if err != nil {
-		return chart, values, fault.Permanent(fault.InvalidParams, "inputs: %w", err)
 	}
 	var valuesFile string
 	for _, source := range []struct {

@@ -49,6 +49,9 @@ func readNode(params protocol.Params, needs []string) (*node, error) {
 	if err != nil {
 		return nil, fault.Permanent(fault.InvalidParams, "inputs: %w", err)
 	}
+	if hasType(params.Node, helmReleaseType) {
+		return readReleaseNode(params, inputs, needs)
+	}
 	n := &node{inputs: inputs}
 	n.fromInputs = slices.ContainsFunc(definingInputs, func(name string) bool { return inputs.Get(name) != nil })
 	if n.hierarchy, n.properties, err = completed(params.Node, needs); err != nil {

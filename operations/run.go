@@ -77,6 +77,10 @@ func (o operation) performHere(ctx context.Context, call *Call) (Outcome, error)
 	if shared {
 		current.ReadLegacyResponses(sharedClusterKeys...)
 	}
+	if hasType(call.params.Node, helmReleaseType) {
+		current.ReadLegacyRelease()
+		o.body = releaseBody(o.name)
+	}
 	if !o.readOnly {
 		call.publish(current)
 	}

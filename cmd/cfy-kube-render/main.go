@@ -13,6 +13,7 @@ import (
 	"github.com/cfy-kube/cfy-kube/internal/companion"
 	"github.com/cfy-kube/cfy-kube/internal/heavy/charts"
 	"github.com/cfy-kube/cfy-kube/internal/heavy/git"
+	"github.com/cfy-kube/cfy-kube/internal/heavy/helm"
 	"github.com/cfy-kube/cfy-kube/internal/heavy/kustomize"
 	"github.com/cfy-kube/cfy-kube/internal/release"
 	"github.com/cfy-kube/cfy-kube/internal/source"
@@ -51,6 +52,7 @@ func run(args []string) int {
 
 func withTools(ctx context.Context) context.Context {
 	ctx = companion.Inside(ctx)
+	ctx = companion.Provide(ctx, helm.New())
 	ctx = companion.Provide(ctx, git.New())
 	ctx = companion.Provide(ctx, kustomize.New(git.New()))
 	ctx = companion.Provide[release.ChartServers](ctx, charts.Servers{})

@@ -32,7 +32,7 @@ func Open(runtimeProperties json.RawMessage) (*State, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.cluster, s.clock, s.unfinished = stored.Cluster, stored.Clock, stored.Unfinished
+	s.cluster, s.clock, s.unfinished, s.releases = stored.Cluster, stored.Clock, stored.Unfinished, stored.Releases
 	for _, record := range stored.Objects {
 		s.put(record)
 	}
@@ -60,6 +60,9 @@ func readInventory(raw json.RawMessage) (inventory, error) {
 	whole := err == nil && stored.Version > 0
 	for _, record := range stored.Objects {
 		whole = whole && record.isWhole()
+	}
+	for _, release := range stored.Releases {
+		whole = whole && release.Namespace != "" && release.Name != ""
 	}
 	if !whole {
 		return stored, fault.Permanent(fault.InvalidState,
@@ -123,7 +126,10 @@ func (s *State) JSON() (json.RawMessage, error) {
 			definitions = append(definitions, mirror.Definition(entry.mirror))
 		}
 	}
-	if len(stored.Objects) > 0 || stored.Clock.Operation != "" {
+	if len(s.releases) > 0 {
+		stored.Cluster, stored.Unfinished, stored.Releases = s.cluster, s.unfinished, s.releases
+	}
+	if len(stored.Objects)+len(stored.Releases) > 0 || stored.Clock.Operation != "" {
 		properties[inventoryProperty] = stored
 	}
 	if len(stored.Objects) == 0 {

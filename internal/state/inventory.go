@@ -15,10 +15,11 @@ const formatVersion = 1
 
 // inventory is the private runtime property.
 type inventory struct {
-	Version int      `json:"version"`
-	Cluster Cluster  `json:"cluster,omitzero"`
-	Objects []Record `json:"objects,omitempty"`
-	Clock   clock    `json:"clock,omitzero"`
+	Version  int       `json:"version"`
+	Cluster  Cluster   `json:"cluster,omitzero"`
+	Objects  []Record  `json:"objects,omitempty"`
+	Releases []Release `json:"releases,omitempty"`
+	Clock    clock     `json:"clock,omitzero"`
 	// Unfinished names an update or heal that has begun and not succeeded.
 	Unfinished string `json:"unfinished,omitempty"`
 }

@@ -25,6 +25,7 @@ type State struct {
 	entries    map[kube.ID]*entry
 	byKey      map[string]*entry
 	added      int
+	releases   []Release
 	// hadInventory is false for a new instance, and for one of the Python plugin's.
 	hadInventory bool
 }
@@ -117,7 +118,7 @@ func (s *State) Cluster() Cluster {
 func (s *State) SetCluster(cluster Cluster) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.changed = s.changed || cluster != s.cluster && len(s.entries) > 0
+	s.changed = s.changed || cluster != s.cluster && len(s.entries)+len(s.releases) > 0
 	s.cluster = cluster
 }
 
@@ -150,6 +151,6 @@ func (s *State) Unfinished() string {
 func (s *State) SetUnfinished(operation string) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.changed = s.changed || s.unfinished != operation && len(s.entries) > 0
+	s.changed = s.changed || s.unfinished != operation && len(s.entries)+len(s.releases) > 0
 	s.unfinished = operation
 }
