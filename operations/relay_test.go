@@ -40,12 +40,12 @@ func (w *world) kustomized(documents ...string) *hosttest.Instance {
 	return node
 }
 
-func requireFailure(t *testing.T, err error, code int, reason string) *protocol.Error {
+func requireFailure(t *testing.T, err error, code int, reason string) (message string) {
 	t.Helper()
 	failure, answered := errors.AsType[*protocol.Error](err)
 	require.True(t, answered, "%v", err)
 	require.Equal(t, []any{code, reason}, []any{failure.Code, failure.Data.Reason}, failure.Message)
-	return failure
+	return failure.Message
 }
 
 func TestRelayPassesOnCheckpointsRetriesAndErrors(t *testing.T) {
@@ -81,7 +81,7 @@ func TestRelayPassesOnTheHostsFiles(t *testing.T) {
 		ListResources: func(folder string) ([]string, error) { return files.List(t.Context(), folder) },
 	}}
 	_, err = client.Call(t.Context(), "create", params)
-	require.Contains(t, requireFailure(t, err, protocol.CodeRetryable, "HostFailed").Message, "busy")
+	require.Contains(t, requireFailure(t, err, protocol.CodeRetryable, "HostFailed"), "busy")
 
 	busy = false
 	_, err = client.Call(t.Context(), "create", params)
@@ -90,7 +90,7 @@ func TestRelayPassesOnTheHostsFiles(t *testing.T) {
 
 	client.Callbacks.ListResources = nil
 	_, err = client.Call(t.Context(), "plan", params)
-	require.Contains(t, requireFailure(t, err, protocol.CodePermanent, "FileNotFound").Message, "does not serve list_resources")
+	require.Contains(t, requireFailure(t, err, protocol.CodePermanent, "FileNotFound"), "does not serve list_resources")
 }
 
 func TestRelayAnswersASignalWithTheState(t *testing.T) {
@@ -129,7 +129,7 @@ func TestRelayWithAMissingBrokenOrKilledCompanion(t *testing.T) {
 
 	require.NoError(t, os.Chmod(alone+"-render", fs.FileMode(0o700)))
 	_, err = node.CallWith(t.Context(), command, "create")
-	require.Contains(t, requireFailure(t, err, protocol.CodeRetryable, "Interrupted").Message, "killed")
+	require.Contains(t, requireFailure(t, err, protocol.CodeRetryable, "Interrupted"), "killed")
 	require.Equal(t, "newer", node.State("theirs"), "the reply does not undo the last checkpoint")
 	requireNoSourceToken(t, node)
 }

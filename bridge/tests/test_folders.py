@@ -4,15 +4,16 @@ import tempfile
 import unittest
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Any
 from unittest import mock
 
 import cluster
-from doubles import HttpException, NonRecoverableError, RecoverableError
+from doubles import Context, HttpException, NonRecoverableError, RecoverableError
 
 from cloudify_kubernetes import folders, tasks
 
 
-def folder_node():
+def folder_node() -> Context:
     ctx = cluster.node("FileDefinedResource", file={"resource_path": "k8s"})
     ctx.blueprint = SimpleNamespace(id="plan")
     text = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: " + ctx.node.id + "}\n"
@@ -20,7 +21,7 @@ def folder_node():
     return ctx
 
 
-def index(**behaviour):
+def index(**behaviour: Any) -> Any:
     name = "get_resource_directory_index"
     return mock.patch.object(folders.manager, name, create=True, **behaviour)
 
