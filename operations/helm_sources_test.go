@@ -42,7 +42,7 @@ func TestRepoChecksItsIndexAndLeavesWithoutIt(t *testing.T) {
 	require.True(t, *repo.Done("check_status").Result.Healthy)
 	require.Contains(t, repo.Input("flags: [{name: password, value: wrong}]").Refuses("update", "DownloadFailed"), "401")
 	require.Contains(t, repo.Input("flags: [{name: pasword, value: "+chartPassword+"}]").Refuses("plan", "InvalidProperty"), `did you mean "password"`)
-	require.Contains(t, repo.Input("helm_operation: push").Refuses("read", "InvalidParams"), "helm push")
+	require.Contains(t, repo.Input("helm_operation: push").Fails("read", -32602, "InvalidParams"), "helm push")
 
 	server.Handle("/index.yaml", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	require.Contains(t, repo.Input("{}").Set("max_sleep_time: 1").Fails("heal", protocol.CodeRetryable, "DownloadFailed"), "max_sleep_time")
