@@ -38,7 +38,7 @@ func releaseBody(method string) func(*run, context.Context) error {
 			protocol.MethodDoctor:      (*releaseRun).doctor,
 		}[method]
 		if !offered {
-			return fault.Permanent(fault.InvalidParams, "a Helm release has no %s; change its values and update, or run the workflow upgrade_release", method)
+			return fault.Permanent(fault.InvalidProperty, "a Helm release has no %s; change its values and update, or run the workflow upgrade_release", method)
 		}
 		helm, err := companion.Need[release.Helm](ctx)
 		if err != nil {

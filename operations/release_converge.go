@@ -109,7 +109,7 @@ func (r *releaseRun) goal(ctx context.Context) (release.Goal, error) {
 		return goal, err
 	}
 	if len(r.formerAddresses()) > 0 {
-		return goal, fault.Permanent(fault.InvalidParams, "upgrade_release cannot move a release to %s; change the blueprint and update", r.address)
+		return goal, fault.Permanent(fault.InvalidProperty, "upgrade_release cannot move a release to %s; change the blueprint and update", r.address)
 	}
 	blueprint, err := r.goalOf(ctx, spec)
 	goal.Origin = release.Origin{Blueprint: blueprint.Origin.Blueprint, Override: true}
@@ -169,7 +169,9 @@ func (r *releaseRun) converge(ctx context.Context, withPruning, steady bool) err
 			return err
 		}
 		err = found.CarryOut(ctx, plan.own)
-		r.remember(found, true)
+		if r.standing(found) == releaseOurs {
+			r.remember(found, true)
+		}
 	}
 	r.reportPlan(plan)
 	if ctx.Err() == nil {

@@ -53,7 +53,9 @@ func (r *Release) undo(ctx context.Context, revision *Revision, action string, c
 
 // finishRollback always returns an error: once it is done, that of the upgrade.
 func (r *Release) finishRollback(ctx context.Context, back *Revision) error {
-	r.Deadline = back.Started.Add(r.Settings.Timeout)
+	if own := back.Started.Add(r.Settings.Timeout); own.After(r.Deadline) {
+		r.Deadline = own
+	}
 	life := r.life()
 	if len(life) < 2 {
 		return r.markFailed(back, "The revision that it undoes is gone")

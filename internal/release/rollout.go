@@ -35,6 +35,9 @@ func (r *Release) CarryOut(ctx context.Context, plan *Plan) error {
 		}
 		return r.planAgain(ctx, plan)
 	case len(plan.crds) > 0:
+		if err := r.ensureNamespace(ctx); err != nil {
+			return err
+		}
 		// The templates may ask which kinds the cluster has.
 		if err := r.installCRDs(ctx, plan.crds); err != nil {
 			return err
@@ -68,8 +71,12 @@ func (r *Release) CarryOut(ctx context.Context, plan *Plan) error {
 }
 
 func (r *Release) planAgain(ctx context.Context, plan *Plan) error {
+	number := r.nextNumber()
 	if err := r.Read(); err != nil {
 		return err
+	}
+	if r.nextNumber() != number {
+		return fault.Transient(kube.ReasonConflict, "another client has just changed %s", r.Address)
 	}
 	again, err := r.Plan(ctx, plan.goal)
 	if err != nil {

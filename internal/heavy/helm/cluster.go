@@ -87,8 +87,12 @@ func (d *driver) Apply(objects []map[string]any, replace bool) error {
 	if err != nil {
 		return d.classify(err, fault.UnknownKind)
 	}
-	// With the targets for originals, the SDK finds nothing to delete.
-	_, err = d.helm.KubeClient.Update(targets, targets,
+	// With the targets for originals, the SDK finds nothing to delete. It overwrites those, so they are copies.
+	var originals helmkube.ResourceList
+	for _, target := range targets {
+		originals.Append(new(*target))
+	}
+	_, err = d.helm.KubeClient.Update(originals, targets,
 		helmkube.ClientUpdateOptionForceReplace(replace),
 		helmkube.ClientUpdateOptionServerSideApply(!replace, !replace),
 		helmkube.ClientUpdateOptionUpgradeClientSideFieldManager(true))

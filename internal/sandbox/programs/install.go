@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"time"
 
@@ -65,10 +64,8 @@ type source struct {
 
 func (f Finder) sources() []source {
 	official := source{"the official releases", f.download}
-	for _, name := range []string{"micromamba", "mamba", "conda"} {
-		if installers := f.candidates(name); len(installers) > 0 {
-			return []source{condaForge(installers[0]), official}
-		}
+	if installer := f.condaInstaller(); installer != "" {
+		return []source{condaForge(installer), official}
 	}
 	return []source{official}
 }
@@ -91,14 +88,7 @@ func (s source) fill(ctx context.Context, release, prefix string) error {
 // condaForge's programs find their libraries by relative path, so their folder may be renamed.
 func condaForge(installer string) source {
 	return source{"conda-forge", func(ctx context.Context, release, prefix string) error {
-		out, err := exec.CommandContext(ctx, installer, "create", "--yes", "--quiet", "--prefix", prefix,
-			"-c", "conda-forge", "--override-channels",
-			"kubernetes-server="+release, "kubernetes-client="+release, "etcd>=3.4.10",
-		).CombinedOutput()
-		if err != nil {
-			return fmt.Errorf("%s: %w\n%s", filepath.Base(installer), err, out)
-		}
-		return nil
+		return condaCreate(ctx, installer, prefix, "kubernetes-server="+release, "kubernetes-client="+release, "etcd>=3.4.10")
 	}}
 }
 
