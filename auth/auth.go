@@ -17,6 +17,8 @@ type Settings struct {
 	Authentication map[string]any
 	// Property prefixes the names in errors, for example "client_config". It may be empty.
 	Property string
+	// TokenReplacesUser lets api_options that hold only api_key replace a kubeconfig's user, as Helm blueprints expect.
+	TokenReplacesUser bool
 }
 
 // Host is what the package needs from its surroundings. Any function may be
@@ -49,7 +51,7 @@ func RESTConfig(ctx context.Context, settings Settings, host Host) (*rest.Config
 	if err != nil {
 		return nil, err
 	}
-	c := &connection{host: host, method: method, selection: selectionOf(configuration), loginTimeout: mintTimeout}
+	c := &connection{host: host, method: method, selection: selectionOf(configuration), loginTimeout: mintTimeout, tokenReplacesUser: settings.TokenReplacesUser}
 	config, err := c.locate(ctx, configuration)
 	if err != nil {
 		return nil, err
@@ -98,7 +100,8 @@ type connection struct {
 	selection selection
 	selected  bool
 	// serverName says where the server's address was written.
-	serverName string
+	serverName        string
+	tokenReplacesUser bool
 }
 
 func (h Host) withDefaults() Host {

@@ -77,6 +77,12 @@ func (c *connection) locate(ctx context.Context, configuration property) (*rest.
 	} else if len(variants) == 0 {
 		return c.fromAmbient(ctx, configuration)
 	}
+	if c.tokenReplacesUser && len(variants) > 1 && namesOnlyAUser(options) {
+		if err := c.replaceUser(options.field("api_key")); err != nil {
+			return nil, err
+		}
+		variants = variants[:len(variants)-1]
+	}
 	first := variants[0]
 	for _, other := range variants[1:] {
 		c.host.Warn(fmt.Sprintf("%s is ignored, because %s names the cluster", other.property.name, first.property.name))

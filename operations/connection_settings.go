@@ -48,6 +48,8 @@ func (r *run) connectionSettings() (auth.Settings, error) {
 		Configuration:  plainMap(connection.Child("configuration")),
 		Authentication: plainMap(connection.Child("authentication")),
 		Property:       property,
+		// A Master means the same to every node.
+		TokenReplacesUser: property == "client_config" && hasType(r.params.Node, helmReleaseType),
 	}, nil
 }
 
