@@ -35,6 +35,8 @@ type Host struct {
 	Warn   func(message string)
 	// AtEnd is handed what to run once the configuration is no longer used, such as a logout.
 	AtEnd func(release func(context.Context))
+	// ContextNamespace is told the namespace of the kubeconfig context that is used; empty if it names none.
+	ContextNamespace func(namespace string)
 	// ExecTimeout bounds one run of an exec plugin. Zero means 30 seconds.
 	ExecTimeout time.Duration
 	// ServiceAccountDir holds a Pod's token and ca.crt. Empty means where Kubernetes mounts them.
@@ -116,6 +118,9 @@ func (h Host) withDefaults() Host {
 	}
 	if h.Warn == nil {
 		h.Warn = func(string) {}
+	}
+	if h.ContextNamespace == nil {
+		h.ContextNamespace = func(string) {}
 	}
 	if h.AtEnd == nil {
 		h.AtEnd = func(func(context.Context)) {}

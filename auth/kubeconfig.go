@@ -16,6 +16,7 @@ func (c *connection) fromKubeconfig(ctx context.Context, source property, file *
 	if err != nil {
 		return nil, err
 	}
+	c.host.ContextNamespace(chosen.namespace)
 	return c.fromChoice(ctx, chosen)
 }
 

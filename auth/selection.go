@@ -41,6 +41,8 @@ func firstGiven(properties ...property) (property, bool) {
 type choice struct {
 	cluster entry[clientcmdv1.Cluster]
 	user    entry[clientcmdv1.AuthInfo]
+	// namespace is the context's.
+	namespace string
 	// missingUser is an error only where nothing replaces the user.
 	missingUser error
 }
@@ -52,6 +54,7 @@ func (k *kubeconfig) choose(source property, wanted selection) (chosen choice, e
 			return chosen, err
 		}
 	}
+	chosen.namespace = context.value.Namespace
 	var defined bool
 	if wanted.cluster.given() {
 		if chosen.cluster, err = lookUp(k.clusters, "cluster", wanted.cluster); err != nil {

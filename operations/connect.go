@@ -24,6 +24,7 @@ func (r *run) connect(ctx context.Context) error {
 		Secret:            r.redactor.Add,
 		Debug:             r.report.debug,
 		Warn:              r.report.warn,
+		ContextNamespace:  func(namespace string) { r.contextNamespace = namespace },
 		AtEnd:             func(release func(context.Context)) { r.releases = append(r.releases, release) },
 	})
 	if err != nil {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/cfy-kube/cfy-kube/internal/companion"
 	"github.com/cfy-kube/cfy-kube/internal/fault"
 	"github.com/cfy-kube/cfy-kube/internal/release"
@@ -81,7 +83,7 @@ func (r *releaseRun) open(ctx context.Context, address release.Address) (*releas
 	opened := &release.Release{
 		Address: address, Driver: driver, Client: r.client, Holder: r.engine.Holder, Settings: r.settings,
 		AllowDataLoss: r.node.policy.AllowDataLoss, Until: r.until, Deadline: r.giveUpAt,
-		Report: r.report, Hide: r.redactor.Add, Redact: r.Redact,
+		Report: r.report, SpareOccupied: r.engine.SpareOccupied, Hide: r.redactor.Add, Redact: r.Redact,
 	}
 	return opened, opened.Read()
 }
@@ -99,6 +101,7 @@ func (r *releaseRun) connect(ctx context.Context) error {
 	if _, err := r.client.ServerVersion(ctx); err != nil {
 		return err
 	}
+	r.settleNamespace()
 	held := slices.DeleteFunc(r.state.Releases(), func(record state.Release) bool { return !record.Held })
 	same := recorded == present || recorded.Server == "" || len(held) == 0
 	for i := 0; i < len(held) && !same; i++ {
@@ -119,6 +122,17 @@ func (r *releaseRun) connect(ctx context.Context) error {
 	}
 	r.state.SetCluster(present)
 	return nil
+}
+
+// settleNamespace follows the kubeconfig's context, as helm does, but only
+// once: a later change of context must not move the release.
+func (r *releaseRun) settleNamespace() {
+	for _, record := range slices.Backward(r.state.Releases()) {
+		if record.FromContext {
+			r.address.Namespace = cmp.Or(r.address.Namespace, record.Namespace)
+		}
+	}
+	r.address.Namespace = cmp.Or(r.address.Namespace, r.contextNamespace, metav1.NamespaceDefault)
 }
 
 func (r *releaseRun) forget(cause error) {

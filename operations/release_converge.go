@@ -195,6 +195,9 @@ func (r *releaseRun) remember(found *release.Release, held bool) {
 	if record.Held, record.Born = held, ""; found.Last() != nil {
 		record.Born = found.Last().Birth()
 	}
+	if found.Address == r.address {
+		record.FromContext = r.settings.Namespace == ""
+	}
 	record.Legacy = record.Legacy && found.Last() != nil
 	r.state.PutRelease(record)
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/cfy-kube/cfy-kube/internal/apply"
@@ -45,12 +44,14 @@ func readReleaseNode(params protocol.Params, inputs *ordered.Map, needs []string
 		External:      n.flag("use_external_resource"),
 		TakeOwnership: n.flag("take_ownership"),
 		AllowDataLoss: n.value(protocol.InputAllowDataLoss) == true,
+		SiblingsStay:  params.WorkflowID != "" && params.WorkflowID != "uninstall",
 	}
 	return n, n.readMoves(params)
 }
 
 // releaseSpec is what a node and an operation's inputs ask of a release.
 type releaseSpec struct {
+	// address lacks its namespace until connect, unless a flag names that.
 	address  release.Address
 	settings release.Settings
 	chart    release.Chart
@@ -71,13 +72,6 @@ func (r *run) releaseSpecWith(inputs *ordered.Map) (releaseSpec, error) {
 	err := cmp.Or(spec.takeFlags("resource_config.flags", config.Get("flags")), spec.takeFlags("the input flags", inputs.Get("flags")), sourceErr)
 
 	spec.address = release.Address{Namespace: spec.settings.Namespace, Name: config.Text("name")}
-	for _, record := range r.state.Releases() {
-		// Without the flag, the helm program went by the kubeconfig's namespace.
-		if record.Legacy && record.Name == spec.address.Name {
-			spec.address.Namespace = cmp.Or(spec.address.Namespace, record.Namespace)
-		}
-	}
-	spec.address.Namespace = cmp.Or(spec.address.Namespace, metav1.NamespaceDefault)
 	if name := spec.address.Name; len(name) > maxReleaseName || validation.IsDNS1123Subdomain(name) != nil {
 		err = invalidProperty("resource_config.name", "must be a release's name: at most %d lower-case letters, digits, '-' and '.'", maxReleaseName)
 	}

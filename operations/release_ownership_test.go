@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/cfy-kube/cfy-kube/internal/sandbox/hosttest"
 )
@@ -86,4 +87,35 @@ func TestReleaseUnderANewNameReplacesTheOldOne(t *testing.T) {
 	node.Params.Instance.RuntimeProperties = json.RawMessage(stored)
 	node.Set("resource_config: {nmae: broken}").Done("delete")
 	require.Nil(t, w.get("ConfigMap", "store"))
+}
+
+func TestReleaseSparesANamespaceThatHoldsOthersObjects(t *testing.T) {
+	w := newWorld(t)
+	shared := w.namespace + "-shared"
+	t.Cleanup(func() { w.Kubectl(t, "delete", "namespace", shared, "--ignore-not-found", "--wait=false") })
+	node := w.helmNode(namespace(shared))
+	node.Done("create")
+	w.node(inNamespace(shared, configMap("theirs", ""))).Done("create")
+	require.Equal(t, "keep", hosttest.Actions(node.Done("delete"))["Namespace/"+shared])
+	require.Nil(t, w.Get(t, "v1", "Namespace", "", shared).GetDeletionTimestamp())
+	require.Empty(t, w.revisions())
+}
+
+func TestReleaseGoesToTheContextsNamespaceAndStaysThere(t *testing.T) {
+	w := newWorld(t)
+	node := w.helmNode(colourMap())
+	useContext := func(namespace string) {
+		config, err := clientcmd.LoadFromFile(w.Kubeconfig)
+		require.NoError(t, err)
+		config.Contexts[config.CurrentContext].Namespace = namespace
+		text, err := clientcmd.Write(*config)
+		require.NoError(t, err)
+		node.Write("kubeconfig", string(text))
+	}
+	node.Set("{resource_config: {name: shop, chart: app}, client_config: {configuration: {blueprint_file_name: kubeconfig}}}")
+	useContext(w.namespace)
+	node.Done("create")
+	useContext(w.Namespace(t))
+	require.Equal(t, "unchanged: 2", node.Done("update").Message)
+	require.Equal(t, []string{"deployed"}, w.revisions())
 }

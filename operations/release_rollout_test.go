@@ -37,12 +37,7 @@ func TestReleaseWaitsForASlowHookAcrossCalls(t *testing.T) {
 	node.Retries("create")
 	require.Equal(t, []string{"pending-install"}, w.revisions())
 	require.Nil(t, w.get("ConfigMap", "settings"))
-	var pod string
-	sandboxtest.Await(t, "the hook's Pod", func() bool {
-		pod = w.Kubectl(t, "get", "pods", "-n", w.namespace, "--field-selector=status.phase=Running", "-o", "jsonpath={.items[*].metadata.name}")
-		return pod != ""
-	})
-	w.Patch(t, "v1", "Pod", w.namespace, pod, `{"status":{"phase":"Succeeded"}}`, "status")
+	w.finishThePod()
 	node.Wait(60).Done("create")
 	require.Equal(t, first, w.get("Job", "migrate").GetUID(), "the hook ran once")
 	require.Equal(t, []string{"deployed"}, w.revisions())
@@ -64,6 +59,30 @@ func TestReleaseRollsAFailedUpgradeBack(t *testing.T) {
 	node.templates(colourMap(), deployment("web", "web:1", "not-ready")).values("colour: blue", "{name: timeout, value: 1ms}")
 	require.Contains(t, node.Refuses("update", "WaitTimeout"), "roll")
 	require.Equal(t, "red", w.colour())
+}
+
+func TestReleaseReportsAFailedUpgradeWhenItsSlowRollbackEnds(t *testing.T) {
+	w := newWorld(t)
+	slow := hookJob("restore", "pre-rollback", "backoffLimit: 0", "run")
+	node := w.helmNode(colourMap(), slow).values("colour: red")
+	node.Done("create")
+	node.templates(colourMap(), deployment("web", "web:1", "not-ready")).values("colour: blue").Wait(0).Retries("update")
+	require.Equal(t, []string{"deployed", "pending-upgrade"}, w.revisions())
+	w.edit("Deployment", "web", `{"spec":{"progressDeadlineSeconds":1}}`)
+	node.Params.RetryNumber = 1
+	sandboxtest.Await(t, "the rollback", func() bool { return strings.Contains(node.Retries("update").Message, "rolling release") })
+	w.finishThePod()
+	require.Regexp(t, "upgrade of .* failed: Deployment.*rolled back", node.Wait(60).Refuses("update", "ResourceFailed"))
+	require.Equal(t, "red", w.colour())
+}
+
+func (w *world) finishThePod() {
+	var pod string
+	sandboxtest.Await(w.t, "the hook's Pod", func() bool {
+		pod = w.Kubectl(w.t, "get", "pods", "-n", w.namespace, "-l", "app=batch", "--field-selector=status.phase=Running", "-o", "jsonpath={.items[*].metadata.name}")
+		return pod != ""
+	})
+	w.Patch(w.t, "v1", "Pod", w.namespace, pod, `{"status":{"phase":"Succeeded"}}`, "status")
 }
 
 func TestReleaseIsTakenUpAfterAKillOrASignal(t *testing.T) {

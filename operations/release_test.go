@@ -125,7 +125,7 @@ func TestReleaseKeepsValuesExactAndSecretsHidden(t *testing.T) {
 	require.Equal(t, map[string]any{"tag": "1.10", "list": "a,b", "key": "here", "url": "db://first-marker"}, w.at("ConfigMap", "settings", "data"))
 	require.False(t, *node.Done("check_drift").Result.Drift, "a random value is no drift")
 	require.Equal(t, "update", hosttest.Actions(node.values(plain + "password: second-marker, pin: pin-marker-2").Done("plan"))["Secret/login"])
-	_, err := node.values(plain + "password: second-marker, pin: 48151623").Call(t.Context(), "update")
+	_, err := node.values(plain+"password: second-marker, pin: 48151623").Call(t.Context(), "update")
 	require.Error(t, err)
 	node.templates(`{{ fail .Values.password }}`).Refuses("update", "InvalidTemplate")
 	for _, secret := range []string{"marker", "48151623", "cGluLW1hcmtl"} {
@@ -140,6 +140,9 @@ func TestReleaseRefusesBadInputBeforeAnyWrite(t *testing.T) {
 	node.Done("delete")
 	require.Contains(t, node.values("").Input("flags: [{name: kube-token, value: x}]").Refuses("create", "InvalidProperty"), "reserved")
 	node.Input("{}").Refuses("update_resource_definition", "InvalidProperty")
+	_, err := node.templates(colourMap()+"\ndate: {}").Call(t.Context(), "create")
+	require.ErrorContains(t, err, "date")
+	node.templates(colourMap())
 	w.Create(t, w.namespace, configMap("settings", "colour: theirs"))
 	require.Contains(t, node.Refuses("create", "OwnershipConflict"), "take-ownership")
 	require.Empty(t, w.revisions())

@@ -29,6 +29,8 @@ type run struct {
 	config *rest.Config
 	client *kube.Client
 	engine *apply.Engine
+	// contextNamespace is that of the kubeconfig's context, if the connection has one.
+	contextNamespace string
 	// releases undo what logging in has left on the server.
 	releases []func(context.Context)
 	// until ends this call's waiting, and deadline that of all its retries; zero if there is none.

@@ -26,6 +26,18 @@ func (e *Engine) spareIfOccupied(ctx context.Context, step *Step) error {
 	return err
 }
 
+// SpareOccupied does so for deletions that were planned elsewhere.
+func (e *Engine) SpareOccupied(ctx context.Context, steps []*Step) error {
+	for _, step := range steps {
+		if step.Action == Delete && step.Live.GetDeletionTimestamp() == nil {
+			if err := e.spareIfOccupied(ctx, step); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // occupantOf describes one of others' objects that would go with the step's; empty if there is none.
 func (e *Engine) occupantOf(ctx context.Context, step *Step) (string, error) {
 	resources, namespace, err := e.contentsOf(ctx, step)

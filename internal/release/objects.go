@@ -141,7 +141,7 @@ func (r *Release) dropped(ctx context.Context, revisions []*Revision, keep []Doc
 	}
 	// Manifests are in the order of installation.
 	slices.Reverse(steps)
-	return steps, nil
+	return steps, r.SpareOccupied(ctx, steps)
 }
 
 // guardData refuses the deletions that would take data with them.

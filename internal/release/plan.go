@@ -154,7 +154,7 @@ func (r *Release) compare(ctx context.Context, step *apply.Step, known bool) err
 			return nil
 		}
 		// Anything but an invalid object may be mended by a hook, or by what is written before it.
-		if err := r.Client.CheckNew(ctx, step.Ref, object); fault.Is(err, kube.ReasonInvalid) {
+		if _, err := r.Client.Create(ctx, step.Ref, object, dryRun); fault.Is(err, kube.ReasonInvalid) && !kube.NeedsPost(err) {
 			step.Refusal = err
 		}
 		return ctx.Err()

@@ -23,6 +23,8 @@ type Release struct {
 	// Until is when waiting gives way to a Pending error, and Deadline when it fails.
 	Until, Deadline time.Time
 	Report          apply.Reporter
+	// SpareOccupied keeps a Namespace or CRD that holds other deployments' objects.
+	SpareOccupied func(context.Context, []*apply.Step) error
 	// Hide is told every secret value, and Redact masks them.
 	Hide   func(values ...string)
 	Redact func(string) string

@@ -21,6 +21,8 @@ type Release struct {
 	Born string `json:"born,omitempty"`
 	// Held is false for a release that is only used.
 	Held bool `json:"held,omitempty"`
+	// FromContext says that no flag named the namespace.
+	FromContext bool `json:"fromContext,omitempty"`
 	// Legacy marks one that the Python plugin installed.
 	Legacy bool `json:"legacy,omitempty"`
 }
@@ -69,7 +71,7 @@ func (s *State) ReadLegacyRelease() {
 		if s.hadInventory || json.Unmarshal(s.foreign[property], &output) != nil || output.Name == "" || output.Namespace == "" {
 			continue
 		}
-		release := Release{Namespace: output.Namespace, Name: output.Name, Held: true, Legacy: true}
+		release := Release{Namespace: output.Namespace, Name: output.Name, Held: true, FromContext: true, Legacy: true}
 		if born := output.Info.FirstDeployed; !born.IsZero() {
 			release.Born = born.UTC().Format(time.RFC3339Nano)
 		}
