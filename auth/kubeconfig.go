@@ -16,11 +16,11 @@ func (c *connection) fromKubeconfig(ctx context.Context, source property, file *
 	if err != nil {
 		return nil, err
 	}
-	c.host.ContextNamespace(chosen.namespace)
 	return c.fromChoice(ctx, chosen)
 }
 
 func (c *connection) fromChoice(ctx context.Context, chosen choice) (*rest.Config, error) {
+	c.host.ContextNamespace(chosen.namespace)
 	c.selected, c.user = true, chosen.user.value
 	if c.method != nil && c.method.yields && hasTokenOrCertificate(c.user) {
 		c.method = nil
