@@ -13,7 +13,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import yaml
 from dsl_parser import parser
 
-from harness import EngineTest
+from harness import Deployment, EngineTest
 from material import EXAMPLES, our_plugin, unpacked_bundle
 from resolver import LocalResolver
 
@@ -35,6 +35,13 @@ node_templates:
 class QuietHandler(SimpleHTTPRequestHandler):
     def log_message(self, *_: object) -> None:
         pass
+
+
+def drifted(deployment: Deployment) -> set[str]:
+    outcome = deployment.run("check_drift")
+    checks = {node: outcome.check(node, "configuration_drift") for node in ("greeter", "backend")}
+    assert all(check["ok"] for check in checks.values()), outcome.log
+    return {node for node, check in checks.items() if check["result"]}
 
 
 class HelmTest(EngineTest):
@@ -75,7 +82,7 @@ class HelmTest(EngineTest):
         deployment.run("install")
         for name in ("greeter", "backend"):
             self.assertEqual(self.live("deployments", name)["status"]["readyReplicas"], 2)
-        self.assertEqual(deployment.drifted(), {})
+        self.assertEqual(drifted(deployment), set())
 
         deployment.run("update_repositories", node_instance_id=deployment.instance_id("repo"))
         deployment.run(
@@ -87,7 +94,7 @@ class HelmTest(EngineTest):
         self.assertEqual(self.page("backend"), "Upgraded")
 
         self.cluster.call("DELETE", self.path("configmaps", "greeter"))
-        self.assertIn("greeter", deployment.drifted())
+        self.assertEqual(drifted(deployment), {"greeter"})
         uid = self.live("deployments", "greeter")["metadata"]["uid"]
         deployment.run("heal", node_instance_id=deployment.instance_id("greeter"))
         self.assertEqual(self.page("greeter"), "Hello")
@@ -96,6 +103,25 @@ class HelmTest(EngineTest):
         self.assertEqual(self.page("greeter"), "Updated")
         self.assertEqual(self.live("deployments", "greeter")["metadata"]["uid"], uid)
 
+        deployment.run("uninstall")
+        self.assert_left(before)
+
+    def test_a_chart_that_is_gone_costs_no_release(self) -> None:
+        deployment = self.deployment(
+            EXAMPLES / "helm/blueprint.yaml",
+            client_config=self.connection(),
+            repo_url=self.serve_repository(),
+            chart="greeter",
+        )
+        before = self.contents()
+        deployment.run("install")
+        uid = self.live("deployments", "backend")["metadata"]["uid"]
+        (self.scratch / "repository/greeter-0.1.0.tgz").unlink()
+        self.cluster.call("DELETE", self.path("configmaps", "backend"))
+
+        self.assertTrue(deployment.attempt("update", retries=1).error)
+        deployment.attempt("heal", retries=1, node_instance_id=deployment.instance_id("backend"))
+        self.assertEqual(self.live("deployments", "backend")["metadata"]["uid"], uid)
         deployment.run("uninstall")
         self.assert_left(before)
 
