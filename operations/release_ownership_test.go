@@ -85,7 +85,7 @@ func TestReleaseUnderANewNameReplacesTheOldOne(t *testing.T) {
 	node.Refuses("delete", "ClusterChanged")
 
 	node.Params.Instance.RuntimeProperties = json.RawMessage(stored)
-	node.Set("resource_config: {nmae: broken}").Done("delete")
+	node.Set("resource_config: {title: broken}").Done("delete")
 	require.Nil(t, w.get("ConfigMap", "store"))
 }
 

@@ -1,7 +1,9 @@
 package operations_test
 
 import (
+	"compress/gzip"
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/cfy-kube/cfy-kube/internal/field"
 	"github.com/cfy-kube/cfy-kube/internal/sandbox/sandboxtest"
 	"github.com/cfy-kube/cfy-kube/plugin/protocol"
 )
@@ -126,10 +129,26 @@ func TestReleaseLeavesALiveClientAloneAndRecoversFromADeadOne(t *testing.T) {
 	require.Contains(t, node.Retries("delete").Message, "another client")
 	require.Equal(t, []string{"pending-install"}, w.revisions())
 
-	w.edit("Secret", stored, fmt.Sprintf(`{"metadata":{"labels":{"createdAt":null,"modifiedAt":"%d"}}}`, time.Now().Add(-time.Hour).Unix()))
+	w.edit("Secret", stored, `{"metadata":{"labels":{"createdAt":null,"modifiedAt":"1"}}}`)
+	require.Contains(t, node.Retries("update").Message, "another client", "helm copies old labels to a new revision")
+
+	w.backdate(stored)
 	node.Wait(60).Done("update")
 	require.Equal(t, []string{"failed", "deployed"}, w.revisions())
 	require.Nil(t, w.get("Deployment", "web"))
+}
+
+// backdate makes a stored revision an hour old.
+func (w *world) backdate(secret string) {
+	text, _ := w.at("Secret", secret, "data", "release").(string)
+	zipped, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, base64.NewDecoder(base64.StdEncoding, strings.NewReader(text))))
+	require.NoError(w.t, err)
+	var revision map[string]any
+	require.NoError(w.t, json.NewDecoder(zipped).Decode(&revision))
+	field.Keys("info", "last_deployed").Set(revision, time.Now().Add(-time.Hour).Format(time.RFC3339))
+	encoded, err := json.Marshal(revision)
+	require.NoError(w.t, err)
+	w.edit("Secret", secret, fmt.Sprintf(`{"stringData":{"release":%q}}`, base64.StdEncoding.EncodeToString(encoded)))
 }
 
 type killer struct {

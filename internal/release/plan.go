@@ -159,10 +159,14 @@ func (r *Release) compare(ctx context.Context, step *apply.Step, known bool) err
 		}
 		return ctx.Err()
 	}
-	if step.Refusal = r.refuseForeign(step, known); step.Refusal != nil {
-		step.Action = apply.Update
-		return nil
+	if step.Refusal = r.refuseForeign(step, known); step.Refusal == nil {
+		return r.predict(ctx, step, object, dryRun)
 	}
+	step.Action = apply.Update
+	return nil
+}
+
+func (r *Release) predict(ctx context.Context, step *apply.Step, object map[string]any, dryRun kube.Write) error {
 	predicted, err := r.Client.Apply(ctx, step.Ref, step.Live.GetUID(), object, dryRun)
 	switch {
 	case err == nil:

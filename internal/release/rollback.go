@@ -24,7 +24,7 @@ func (r *Release) undo(ctx context.Context, revision *Revision, action string, c
 	cause = fmt.Errorf("the %s of %s failed: %w", action, r.Address, cause)
 	// The reason is stored too, for the later call that may see the rollback end.
 	if err := r.markFailed(revision, fmt.Sprintf("%s: %v", reason, cause)); err != nil {
-		return fmt.Errorf("%w; and that could not be recorded: %v", cause, err)
+		return fmt.Errorf("%w; and that could not be recorded: %s", cause, err.Error())
 	}
 	good := r.lastGood()
 	switch {
@@ -33,7 +33,7 @@ func (r *Release) undo(ctx context.Context, revision *Revision, action string, c
 		r.Deadline = time.Now().Add(min(r.Settings.Timeout, time.Minute))
 		r.Until = r.Deadline
 		if err := r.Uninstall(ctx); err != nil {
-			return fmt.Errorf("%w; and uninstalling it did not finish: %v", cause, err)
+			return fmt.Errorf("%w; and uninstalling it did not finish: %s", cause, err.Error())
 		}
 		return fmt.Errorf("%w; it was uninstalled", cause)
 	case good == nil || !r.Settings.RollBack:
@@ -46,7 +46,7 @@ func (r *Release) undo(ctx context.Context, revision *Revision, action string, c
 		back.Hooks[i].Phase = ""
 	}
 	if err := r.begin(&back, pendingRollback, fmt.Sprintf("Rollback to %d", good.Number)); err != nil {
-		return fmt.Errorf("%w; and the rollback could not begin: %v", cause, err)
+		return fmt.Errorf("%w; and the rollback could not begin: %s", cause, err.Error())
 	}
 	return r.finishRollback(ctx, &back)
 }

@@ -70,17 +70,15 @@ func revisionOf(stored any) (*release.Revision, error) {
 			revision.Touched = latest(revision.Touched, time.Unix(seconds, 0))
 		}
 	}
-	// The helm program may carry an old time label along when it uninstalls.
-	if revision.Touched.IsZero() {
-		revision.Touched = info.LastDeployed
-	}
-	revision.Touched = latest(revision.Touched, info.Deleted)
+	// The labels alone may be old: the helm program copies them from the revision before.
+	revision.Touched = latest(revision.Touched, latest(info.LastDeployed, info.Deleted))
 	var err error
 	if revision.Documents, err = documentsOf(record.Manifest, ""); err != nil {
 		return nil, err
 	}
 	for _, each := range record.Hooks {
 		hook := release.Hook{Name: each.Name, Weight: each.Weight, Phase: string(each.LastRun.Phase)}
+		revision.Touched = latest(revision.Touched, each.LastRun.StartedAt)
 		for _, event := range each.Events {
 			hook.Events = append(hook.Events, string(event))
 		}
