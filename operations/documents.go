@@ -27,11 +27,12 @@ func (r *run) documents(ctx context.Context) ([]document, error) {
 		return nil, err
 	}
 	load := r.inlineDocuments
-	if r.node.is("SharedCluster") {
+	switch {
+	case r.node.is("SharedCluster"):
 		load = r.sharedClusterDocuments
-	} else if r.node.isMicroservice() {
+	case r.node.isMicroservice():
 		load = r.microserviceDocuments
-	} else if r.node.usesFiles() {
+	case r.node.usesFiles():
 		load = r.fileDocuments
 	}
 	documents, err := load(ctx)

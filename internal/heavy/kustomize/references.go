@@ -70,6 +70,7 @@ func (v *view) vetKustomization(name string, content []byte) ([]byte, error) {
 	return text, nil
 }
 
+//nolint:staticcheck // Users' kustomizations still have the deprecated fields.
 func (r *references) visit(k *types.Kustomization) {
 	if len(k.HelmCharts)+len(k.HelmChartInflationGenerator) > 0 {
 		r.refuse("helmCharts needs the helm program, which is never started; use a cloudify.nodes.helm.Release node")
