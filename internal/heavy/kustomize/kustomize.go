@@ -4,6 +4,7 @@ package kustomize
 import (
 	"context"
 	"fmt"
+	"log"
 	"path"
 	"path/filepath"
 	"sync"
@@ -45,6 +46,9 @@ func (b builder) Build(ctx context.Context, files resource.Files, folder string)
 	case v.failure != nil:
 		err = v.failure
 	case err != nil:
+		for name, content := range v.contents {
+			v.secrets.addManifest(name, content)
+		}
 		err = fault.Permanent(fault.InvalidDefinition, "%s", v.secrets.clean(err.Error()))
 	default:
 		return output, nil
@@ -58,6 +62,8 @@ func (v *view) build(folder string) (output []byte, err error) {
 	}
 	building.Lock()
 	defer building.Unlock()
+	defer log.SetOutput(log.Writer())
+	log.SetOutput(quietLog{})
 	defer func() {
 		if v.ownSchema {
 			openapi.ResetOpenAPI()
