@@ -79,7 +79,7 @@ data_types:
       values_file: {type: string, required: false, description: Path of a file of values in the blueprint.}
       values: {type: dict, required: false, description: "Values as a map, laid over values_file."}
       set_values: {default: [], description: "A list of {name, value}, laid over the other values."}
-      flags: {default: [], description: "Helm's flags, as a list of {name, value}. A switch needs no value."}
+      flags: {default: [], description: "Helm's flags, as a list of {name, value}. A switch needs no value. Without the flag namespace, that of the kubeconfig's context is used."}
 
   cloudify.types.helm.RepoConfig:
     description: A chart repository.

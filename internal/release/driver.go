@@ -82,6 +82,8 @@ type Revision struct {
 	Values                          map[string]any
 	Documents                       []Document
 	Hooks                           []Hook
+	// ChartDigest covers the chart but for its subcharts, which Helm does not store.
+	ChartDigest func() string
 	// Record is the driver's own.
 	Record any
 }

@@ -87,6 +87,14 @@ func (r *Release) runHook(ctx context.Context, revision *Revision, hook *Hook) e
 }
 
 func (r *Release) startHook(ctx context.Context, hook *Hook, steps []*apply.Step) error {
+	if err := r.fetch(ctx, steps); err != nil {
+		return err
+	}
+	for _, step := range steps {
+		if step.Live != nil && apply.IsMarked(step.Live) {
+			return r.refuseForeign(step, false)
+		}
+	}
 	if len(hook.Policies) == 0 || slices.Contains(hook.Policies, "before-hook-creation") {
 		if err := r.deleteHook(ctx, hook); err != nil {
 			return err

@@ -16,6 +16,7 @@ const (
 	sourceLabel     = labelPrefix + "source"
 	blueprintLabel  = labelPrefix + "blueprint"
 	overrideLabel   = labelPrefix + "override"
+	sealedLabel     = labelPrefix + "sealed"
 	stageLabel      = labelPrefix + "stage"
 )
 
@@ -43,10 +44,14 @@ func (r *Revision) seal(digest string) string { return Digest(digest, r.Manifest
 
 func (r *Revision) setOrigin(origin Origin) {
 	r.Labels[sourceLabel], r.Labels[blueprintLabel] = r.seal(origin.Source), r.seal(origin.Blueprint)
+	r.Labels[sealedLabel] = r.seal("")
 	if delete(r.Labels, overrideLabel); origin.Override {
 		r.Labels[overrideLabel] = "true"
 	}
 }
+
+// hasOrigin is false for a revision that the helm program rendered.
+func (r *Revision) hasOrigin() bool { return r.Labels[sealedLabel] == r.seal("") }
 
 func (r *Revision) hasSource(digest string) bool { return r.Labels[sourceLabel] == r.seal(digest) }
 

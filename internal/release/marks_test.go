@@ -17,10 +17,12 @@ func TestTheLabelsOfARevisionNeverChange(t *testing.T) {
 	require.Equal(t, map[string]string{
 		"cfy-kube.io/holder": holder.ID(), "cfy-kube.io/holder-name": "shop.web_1", "cfy-kube.io/override": "true", "cfy-kube.io/stage": "3.wait",
 		"cfy-kube.io/source": "a8066273b11b3e86d87a140885e467d0", "cfy-kube.io/blueprint": "763e46216a8f0a58cdb08e01cb33dd6f",
+		"cfy-kube.io/sealed": "db296978c8f96e01f6c97caeda19a965",
 	}, revision.Labels)
 
 	copiedByHelm := &Revision{Number: 4, Manifest: "kind: Secret", Labels: revision.Labels}
 	require.False(t, copiedByHelm.hasSource("a"))
+	require.False(t, copiedByHelm.hasOrigin())
 	require.Empty(t, copiedByHelm.stage())
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/cfy-kube/cfy-kube/internal/apply"
 	"github.com/cfy-kube/cfy-kube/internal/fault"
@@ -156,20 +157,24 @@ func (r *Release) guardData(steps []*apply.Step) {
 
 // Remove carries out the steps that delete, and waits until their objects are gone.
 func (r *Release) Remove(ctx context.Context, steps []*apply.Step) error {
+	return r.removeWith(ctx, steps, metav1.DeletePropagationBackground)
+}
+
+func (r *Release) removeWith(ctx context.Context, steps []*apply.Step, cascade metav1.DeletionPropagation) error {
 	steps = slices.DeleteFunc(slices.Clone(steps), func(step *apply.Step) bool { return step.Action != apply.Delete })
 	for _, step := range steps {
-		if err := r.delete(ctx, step); err != nil {
+		if err := r.delete(ctx, step, cascade); err != nil {
 			return err
 		}
 	}
 	return r.awaitGone(ctx, steps)
 }
 
-func (r *Release) delete(ctx context.Context, step *apply.Step) error {
+func (r *Release) delete(ctx context.Context, step *apply.Step, cascade metav1.DeletionPropagation) error {
 	const attempts = 10
 	live := step.Live
 	for attempt := 1; live != nil && live.GetUID() == step.Live.GetUID() && live.GetDeletionTimestamp() == nil; attempt++ {
-		_, err := r.Client.Delete(ctx, step.Ref, live, kube.Deletion{Propagation: r.Settings.Cascade})
+		_, err := r.Client.Delete(ctx, step.Ref, live, kube.Deletion{Propagation: cascade})
 		if !kube.IsConflict(err) || attempt == attempts {
 			return err
 		}

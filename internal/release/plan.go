@@ -122,10 +122,17 @@ func (r *Release) chooseTarget(ctx context.Context, plan *Plan) error {
 		}
 		plan.crds = slices.DeleteFunc(plan.crds, func(step *apply.Step) bool { return step.Live != nil })
 	}
-	if usable && last.Status == Deployed && contentOf(last) == contentOf(plan.target) {
+	if !usable || last.Status != Deployed {
+		return nil
+	}
+	same := contentOf(last) == contentOf(plan.target)
+	if !same && !last.hasOrigin() {
+		same, err = r.sameButForChance(last, plan.target, goal)
+	}
+	if same {
 		plan.target = last
 	}
-	return nil
+	return err
 }
 
 func contentOf(revision *Revision) string {

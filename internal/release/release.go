@@ -30,6 +30,8 @@ type Release struct {
 	Redact func(string) string
 
 	history []*Revision
+	// stalledAt brings Deadline forward for a wait that an earlier run began, until the rollout moves on.
+	stalledAt time.Time
 }
 
 // Ref stands for a release among the objects of a plan. No server has such a resource.
@@ -149,6 +151,7 @@ func (r *Release) save(revision *Revision) error {
 	if len(history) == 0 || history[len(history)-1].Number != revision.Number {
 		return fault.Transient(kube.ReasonConflict, "another client changed %s while revision %d was under way", r.Address, revision.Number)
 	}
+	r.stalledAt = time.Time{}
 	return r.Driver.Save(revision)
 }
 

@@ -29,6 +29,16 @@ func (r *Release) undo(ctx context.Context, revision *Revision, action string, c
 	good := r.lastGood()
 	switch {
 	case good == nil && r.Settings.UndoInstall:
+		// What an earlier attempt made may have been in use since.
+		if len(r.life()) > 1 {
+			steps, err := r.PlanRemoval(ctx, true)
+			if err != nil {
+				return fmt.Errorf("%w; and it could not be uninstalled: %s", cause, err.Error())
+			}
+			if apply.FirstRefusal(steps) != nil {
+				return fmt.Errorf("%w; it was not uninstalled, since it may hold data from an earlier attempt", cause)
+			}
+		}
 		// A retry would install again, so this cannot be left to one.
 		r.Deadline = time.Now().Add(min(r.Settings.Timeout, time.Minute))
 		r.Until = r.Deadline
@@ -72,7 +82,7 @@ func (r *Release) finishRollback(ctx context.Context, back *Revision) error {
 		return fault.Permanent(fault.Reason(reason), "%s; and so did the rollback: %v", cause, err)
 	}
 	if err == nil {
-		err = r.finish(back, back.Description)
+		err = r.finish(ctx, back, back.Description)
 	}
 	if err != nil {
 		return fmt.Errorf("rolling %s back: %w", r.Address, err)

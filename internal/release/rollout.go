@@ -26,6 +26,7 @@ func (r *Release) CarryOut(ctx context.Context, plan *Plan) error {
 	case plan.target == last && last.isPending():
 		r.Report.Info("%s: carrying on with revision %d", r.Address, last.Number)
 		r.hold(last)
+		r.resumeClock(last)
 		return r.rollOut(ctx, last)
 	case plan.target == last:
 		return r.repair(ctx, plan)
@@ -135,10 +136,14 @@ func (r *Release) rollOut(ctx context.Context, revision *Revision) error {
 	if isFinal(ctx, err) {
 		return r.undo(ctx, revision, action, err)
 	}
+	if isWaiting(err) {
+		return fmt.Errorf("%w; revision %d stays %s until it is ready or times out at %s, and a run that ends sooner must be repeated",
+			err, revision.Number, revision.Status, r.deadline().UTC().Format(time.RFC3339))
+	}
 	if err != nil {
 		return err
 	}
-	return r.finish(revision, cmp.Or(r.Settings.Description, strings.ToUpper(action[:1])+action[1:]+" complete"))
+	return r.finish(ctx, revision, cmp.Or(r.Settings.Description, strings.ToUpper(action[:1])+action[1:]+" complete"))
 }
 
 // advance goes through the stages that are left.
@@ -177,7 +182,7 @@ func (r *Release) advance(ctx context.Context, revision *Revision, action string
 	return r.runHooks(ctx, revision, "post-"+action)
 }
 
-func (r *Release) finish(revision *Revision, description string) error {
+func (r *Release) finish(ctx context.Context, revision *Revision, description string) error {
 	revision.Status, revision.Description = Deployed, description
 	revision.setStage("")
 	if err := r.save(revision); err != nil {
@@ -189,7 +194,7 @@ func (r *Release) finish(revision *Revision, description string) error {
 	for i, older := range r.history[:len(r.history)-1] {
 		var err error
 		if i < surplus && r.Settings.HistoryMax > 0 && older.Status != Deployed {
-			err = r.Driver.Forget(older)
+			err = r.trim(ctx, older, revision)
 		} else if older.Status == Deployed {
 			older.Status = superseded
 			err = r.Driver.Save(older)
@@ -199,6 +204,17 @@ func (r *Release) finish(revision *Revision, description string) error {
 		}
 	}
 	return nil
+}
+
+// trim spares a revision that names an object still to be pruned, which would be orphaned without it.
+func (r *Release) trim(ctx context.Context, older, present *Revision) error {
+	if older.Born.Equal(present.Born) {
+		left, err := r.dropped(ctx, []*Revision{older}, present.Documents)
+		if err != nil || slices.ContainsFunc(left, func(step *apply.Step) bool { return step.Action == apply.Delete }) {
+			return err
+		}
+	}
+	return r.Driver.Forget(older)
 }
 
 func (r *Release) ensureNamespace(ctx context.Context) error {

@@ -35,7 +35,7 @@ func (r *Release) Uninstall(ctx context.Context) error {
 	if last.stage() != stageAfterDelete {
 		steps, err := r.PlanRemoval(ctx, false)
 		if err == nil {
-			err = r.Remove(ctx, steps)
+			err = r.removeWith(ctx, steps, r.Settings.Cascade)
 		}
 		if err == nil {
 			err = r.Read()

@@ -21,10 +21,27 @@ func (r *Release) Targets(steps []*apply.Step) []ready.Target {
 	return targets
 }
 
+// resumeClock counts the time that earlier runs have waited, or runs shorter than
+// the timeout would never reach it. Each gets a tenth, in case the cause was just mended.
+func (r *Release) resumeClock(pending *Revision) {
+	timeout := r.Settings.Timeout
+	r.stalledAt = pending.Touched.Add(timeout)
+	if least := r.Deadline.Add(timeout/10 - timeout); least.After(r.stalledAt) {
+		r.stalledAt = least
+	}
+}
+
+func (r *Release) deadline() time.Time {
+	if !r.stalledAt.IsZero() && r.stalledAt.Before(r.Deadline) {
+		return r.stalledAt
+	}
+	return r.Deadline
+}
+
 func (r *Release) options(settled string) ready.Options {
 	until := r.Until
-	if r.Deadline.Before(until) {
-		until = r.Deadline
+	if r.deadline().Before(until) {
+		until = r.deadline()
 	}
 	return ready.Options{Until: until, Concurrency: concurrency, Progress: func(done int, statuses []ready.Status, message string) {
 		r.Report.Progress("wait", done, len(statuses), message, apply.StandingsOf(statuses, settled)...)
@@ -35,7 +52,7 @@ func (r *Release) verdict(statuses []ready.Status, err error) error {
 	if err == nil {
 		err = apply.Verdict(statuses)
 	}
-	if isWaiting(err) && !time.Now().Before(r.Deadline) {
+	if isWaiting(err) && !time.Now().Before(r.deadline()) {
 		return fault.Permanent(fault.WaitTimeout, "gave up after the timeout of %s: %v", r.Settings.Timeout, err)
 	}
 	return err

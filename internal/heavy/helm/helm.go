@@ -54,6 +54,11 @@ func digestOf(loaded *chart.Chart) string {
 	return release.Digest(strings.Join(parts, ""))
 }
 
+// storedDigestOf covers what a chart still has once Helm has stored it.
+func storedDigestOf(whole *chart.Chart) string {
+	return digestOf(&chart.Chart{Metadata: whole.Metadata, Values: whole.Values, Templates: whole.Templates, Files: whole.Files})
+}
+
 type driver struct {
 	ctx     context.Context
 	address release.Address

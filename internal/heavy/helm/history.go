@@ -62,6 +62,7 @@ func revisionOf(stored any) (*release.Revision, error) {
 		Born: info.FirstDeployed, Started: info.LastDeployed, Labels: map[string]string{},
 		Chart: chart.Name, ChartVersion: chart.Version, AppVersion: chart.AppVersion,
 		Notes: info.Notes, Manifest: record.Manifest, Values: record.Config, Record: record,
+		ChartDigest: func() string { return storedDigestOf(record.Chart) },
 	}
 	for name, value := range record.Labels {
 		if !release.IsSystemLabel(name) {
