@@ -115,6 +115,10 @@ func (r *run) fileDocuments(ctx context.Context) ([]document, error) {
 		if err != nil {
 			return nil, err
 		}
+		// A source that was not read has nothing for its overrides to match, and must not hide the other entries.
+		if len(loaded) == 0 && r.sources.need == sourcesSpared {
+			continue
+		}
 		if err := source.overrides.Apply(ctx, loaded, r.redactor.Add); err != nil {
 			return nil, err
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/cfy-kube/cfy-kube/internal/microservice"
 	"github.com/cfy-kube/cfy-kube/internal/ordered"
 	"github.com/cfy-kube/cfy-kube/internal/override"
+	"github.com/cfy-kube/cfy-kube/internal/source"
 	"github.com/cfy-kube/cfy-kube/internal/state"
 )
 
@@ -39,6 +40,10 @@ func (r *run) microserviceDocuments(ctx context.Context) ([]document, error) {
 	case microservice.Config:
 		embedded, err := microservice.Embedded(r.node.properties)
 		return keyed(state.InlineKey, embedded, true), err
+	}
+	files, _ := microservice.Files(r.node.properties) // fileDocuments reports a mistake in them.
+	for _, file := range files {
+		r.redactor.Add(source.Credentials(file.Entry())...)
 	}
 	return r.fileDocuments(ctx)
 }

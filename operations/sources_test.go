@@ -217,3 +217,31 @@ func TestSourceInGitOverSSH(t *testing.T) {
 	node.Set("files: [a.yaml]").Write("a.yaml", configMap("a", "")).Done("update")
 	require.Nil(t, node.State("git_sources"))
 }
+
+func TestDeleteFindsUnrecordedObjectsBesideASourceThatItSpares(t *testing.T) {
+	w := newWorld(t)
+	site := newWebsite(t, configMap("remote", ""))
+	node := w.fromEntries(site.entry(`overrides: [{patch: {data: {k: v}}}]`), "own.yaml").Write("own.yaml", configMap("a", ""))
+	node.NoCheckpoints = true
+	node.Done("create")
+	beforeKill := node.Params.Instance.RuntimeProperties
+	node.Write("own.yaml", joined(configMap("a", ""), configMap("b", ""))).Done("update")
+	node.Params.Instance.RuntimeProperties = beforeKill
+
+	node.Done("delete")
+	for _, name := range []string{"remote", "a", "b"} {
+		require.Nil(t, w.get("ConfigMap", name), name)
+	}
+}
+
+func TestAMicroservicesAddressIsMaskedLikeAnyOther(t *testing.T) {
+	w := newWorld(t)
+	site := newWebsite(t, "{apiVersion: v1, kind: "+sourceToken+", metadata: {name: echo}}")
+	for _, properties := range []string{"{config_path: %q}", "{config_files: [{file: %q}]}"} {
+		node := w.inline("ConfigMap", fmt.Sprintf(properties, site.url+"?token="+sourceToken)).Wait(0)
+		node.Params.Node.Type, node.Params.Node.TypeHierarchy = "cloudify.kubernetes.Microservice", nil
+		_, err := node.Call(t.Context(), "create")
+		require.ErrorContains(t, err, "***")
+		requireNoSourceToken(t, node)
+	}
+}
