@@ -27,6 +27,10 @@ func TestRetries(t *testing.T) {
 			create: answers("create", "Unreachable"), wantErr: "gave up after 1ns: answer 0 is Unreachable",
 			wantCalls: []string{"a create 0"}, wantState: `a creating {"last":"Unreachable 0"}`,
 		},
+		"nor on a source that is down": {
+			create: answers("create", "DownloadFailed"), wantErr: "gave up after 1ns: answer 0 is DownloadFailed",
+			wantCalls: []string{"a create 0"}, wantState: `a creating {"last":"DownloadFailed 0"}`,
+		},
 		"up to max_retries": {
 			create:  "create: {implementation: kubernetes.cloudify_kubernetes.tasks.resource_create, inputs: {script: [retry]}, max_retries: 1}",
 			wantErr: "max_retries (1): answer 1 is retry", wantCalls: []string{"a create 0", "a create 1"}, wantState: `a creating {"last":"retry 1"}`,
