@@ -15,13 +15,21 @@ from harness import BLUEPRINTS
 from material import EXAMPLES, place
 
 HELLO_WORLD = "kubernetes/plugin-examples/hello-world"
+# The runner checks how these inputs are spelt. Nothing fetches them.
+ADDRESSES = {"url": "https://127.0.0.1:1/shop.yaml", "repository": "https://127.0.0.1:1/shop.git"}
+
+
+def placeholder(name: str, declared: dict[str, Any]) -> Any:
+    if declared.get("type") == "dict":
+        return {"given": name}
+    return ADDRESSES.get(name, f"input-{name}")
 
 
 def completed(blueprint: Path) -> Case:
     """Give a value to each secret, and to each input that has no default."""
     names = re.findall(r"get_secret: *([\w-]+)", blueprint.read_text(encoding="utf-8"))
     inputs = {
-        name: {"given": name} if declared.get("type") == "dict" else f"input-{name}"
+        name: placeholder(name, declared)
         for name, declared in parse(blueprint)["inputs"].items()
         if "default" not in declared
     }
