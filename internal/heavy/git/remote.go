@@ -54,7 +54,10 @@ func (r meteredReader) Read(buffer []byte) (int, error) {
 	count, err := r.ReadCloser.Read(buffer)
 	if m.used += int64(count); m.used > m.limit {
 		m.err = fault.Permanent(fault.LimitExceeded, "the download is larger than the limit of %d MiB; name a branch or tag, or use a smaller repository", m.limit>>20)
-	} else if err != nil && !errors.Is(err, io.EOF) {
+		// A buffered reader that has all it wants never looks at the error.
+		return 0, m.err
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
 		m.err = errNetwork(err)
 	}
 	return count, cmp.Or(m.err, err)

@@ -334,7 +334,7 @@ func TestTheChoiceOfClusterIsEachCommandsOwn(t *testing.T) {
 	first, next := p.open(), p.open()
 	begin(t, first, "shop")
 	gone := Cluster{Kubeconfig: "/tmp/job-1/kubeconfig", Context: "job-1"}
-	saved := &Deployment{ID: "shop", Blueprint: &blueprint.Blueprint{}, Cluster: gone, Former: []Revision{{Cluster: gone}}}
+	saved := &Deployment{ID: "shop", Blueprint: &blueprint.Blueprint{}, Cluster: gone, Former: []Revision{{Blueprint: &blueprint.Blueprint{}, Cluster: gone}}}
 	require.NoError(t, first.SaveDeployment(t.Context(), saved))
 	require.Equal(t, gone, saved.Former[0].Cluster)
 
