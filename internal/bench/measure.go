@@ -1,118 +1,83 @@
 package main
 
 import (
-	"bufio"
-	"bytes"
 	"context"
-	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"os/exec"
-	"strings"
+	"slices"
 	"time"
+
+	"github.com/cfy-kube/cfy-kube/internal/sandbox/faultproxy"
 )
 
-const (
-	// Untimed rounds fill kubectl's discovery cache and the page cache.
-	warmUpRounds = 2
-	runTimeout   = 5 * time.Minute
-)
+const latency = 20 * time.Millisecond
 
-type command struct {
-	path  string
-	args  []string
-	input object
-	// checkReply is set for a program that answers on stdout and lives until stdin ends.
-	checkReply func(line []byte) (isReply bool, err error)
+// trial is one scenario on one route.
+type trial struct {
+	*site
+	route, kubeconfig string
+	round             int
+	samples           map[string][]sample
 }
 
-type sample struct {
-	elapsed   time.Duration
-	peakBytes int64
+// job is one timed run. Its samples are kept under key.
+type job struct {
+	key     string
+	command command
+	// verify checks, untimed, that the run did its work.
+	verify func(reply) error
 }
 
-func (s scenario) measure(ctx context.Context, site *site, rounds int) (result, error) {
-	var samples [2][]sample
-	for round := range warmUpRounds + rounds {
-		for turn := range samples {
-			// The programs take turns at going first.
-			side := (round + turn) % len(samples)
-			build, name := s.ours, "run-"+strings.ToLower(rand.Text())
-			if side == 1 {
-				build = s.kubectl
-			}
-			sample, err := build(site, name).run(ctx)
-			if err == nil {
-				err = s.verify(ctx, site, name)
-			}
-			if err != nil {
-				return result{}, err
-			}
-			if round >= warmUpRounds {
-				samples[side] = append(samples[side], sample)
-			}
+func (s scenario) measure(ctx context.Context, site *site, route string, rounds int) ([]result, error) {
+	t := &trial{site: site, route: route, kubeconfig: site.kubeconfigs[route], samples: map[string][]sample{}}
+	if err := t.warmUp(ctx); err != nil {
+		return nil, err
+	}
+	for t.round = range rounds {
+		if err := s.round(ctx, t); err != nil {
+			return nil, err
 		}
 	}
-	return result{s, summarize(samples[0]), summarize(samples[1])}, nil
+	var results []result
+	for _, row := range s.rows {
+		results = append(results, result{row, route, rounds, summarize(t.samples[row.ours]), summarize(t.samples[row.baseline])})
+	}
+	return results, nil
 }
 
-func (c command) run(ctx context.Context) (sample, error) {
-	ctx, cancel := context.WithTimeout(ctx, runTimeout)
-	defer cancel()
-	process := exec.CommandContext(ctx, c.path, c.args...)
-	var stderr bytes.Buffer
-	process.Stderr = &stderr
-	stdin, inErr := process.StdinPipe()
-	stdout, outErr := process.StdoutPipe()
-	input, jsonErr := json.Marshal(c.input)
-	if err := errors.Join(inErr, outErr, jsonErr); err != nil {
-		return sample{}, err
+// warmUp fills the page cache, and kubectl's caches of discovery and OpenAPI for the route.
+func (t *trial) warmUp(ctx context.Context) error {
+	t.proxy.SetHook(nil)
+	ours, theirs := t.newBatch(oursSide, 1), t.newBatch(kubectlSide, 1)
+	commands := []command{ours.rpc("plan"), theirs.kubectl("apply", "--server-side", "--dry-run=server")}
+	if err := errors.Join(ours.write(), theirs.write()); err != nil {
+		return err
 	}
-	began := time.Now()
-	if err := process.Start(); err != nil {
-		return sample{}, err
-	}
-	_, err := stdin.Write(append(input, '\n'))
-	var peak int64
-	if err == nil && c.checkReply != nil {
-		err = c.awaitReply(bufio.NewReader(stdout))
-		peak = livePeak(process.Process.Pid)
-	}
-	err = errors.Join(err, stdin.Close())
-	_, drainErr := io.Copy(io.Discard, stdout)
-	if err := errors.Join(err, drainErr, process.Wait()); err != nil {
-		return sample{}, fmt.Errorf("%s: %w\n%s", c.path, err, stderr.Bytes())
-	}
-	elapsed := time.Since(began)
-	if peak == 0 {
-		peak = exitPeak(process.ProcessState)
-	}
-	return sample{elapsed, peak}, nil
-}
-
-func (c command) awaitReply(stdout *bufio.Reader) error {
-	for {
-		line, err := stdout.ReadBytes('\n')
-		if err != nil {
-			return fmt.Errorf("no reply: %w", err)
-		}
-		if isReply, err := c.checkReply(line); isReply {
+	for _, command := range commands {
+		if _, _, err := command.run(ctx); err != nil {
 			return err
 		}
 	}
+	return nil
 }
 
-// livePeak reads a running process's own peak on Linux, and is 0 elsewhere. The
-// figure given at exit is never below the parent's at the fork, which would hide a small child's.
-func livePeak(pid int) int64 {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	var kibibytes int64
-	if _, err := fmt.Sscan(rest, &kibibytes); err != nil {
-		return 0
+// inTurn runs jobs one after another, in reverse on every other round.
+func (t *trial) inTurn(ctx context.Context, jobs ...job) error {
+	if t.round%2 == 1 {
+		slices.Reverse(jobs)
 	}
-	return kibibytes << 10
+	for _, job := range jobs {
+		t.proxy.SetHook(func(faultproxy.Request) faultproxy.Action { return faultproxy.Action{Delay: latency} })
+		sample, reply, err := job.command.run(ctx)
+		if err == nil {
+			err = job.verify(reply)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", job.key, err)
+		}
+		counts := t.proxy.Counts()
+		sample.requests, sample.writes = counts.Total(), counts.Writes()
+		t.samples[job.key] = append(t.samples[job.key], sample)
+	}
+	return nil
 }

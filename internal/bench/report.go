@@ -7,42 +7,110 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
+	"time"
 )
 
 type result struct {
-	scenario
-	oursSample, kubectlSample sample
+	row
+	route              string
+	rounds             int
+	measured, baseline sample
 }
 
-// summarize gives the median time and the highest peak.
+// summarize gives the median of each time, and the highest of the rest.
 func summarize(samples []sample) sample {
-	slices.SortFunc(samples, func(a, b sample) int { return cmp.Compare(a.elapsed, b.elapsed) })
-	summary := sample{elapsed: (samples[len(samples)/2].elapsed + samples[(len(samples)-1)/2].elapsed) / 2}
-	for _, sample := range samples {
-		summary.peakBytes = max(summary.peakBytes, sample.peakBytes)
+	var summary sample
+	var elapsed, cpu []time.Duration
+	for _, s := range samples {
+		elapsed, cpu = append(elapsed, s.elapsed), append(cpu, s.cpu)
+		summary.peakBytes = max(summary.peakBytes, s.peakBytes)
+		summary.requests, summary.writes = max(summary.requests, s.requests), max(summary.writes, s.writes)
 	}
+	summary.elapsed, summary.cpu = median(elapsed), median(cpu)
 	return summary
 }
 
-func (s sample) megabytes() float64    { return float64(s.peakBytes) / 1e6 }
-func (s sample) milliseconds() float64 { return s.elapsed.Seconds() * 1000 }
+func median(times []time.Duration) time.Duration {
+	slices.Sort(times)
+	return (times[len(times)/2] + times[(len(times)-1)/2]) / 2
+}
 
-// report prints the table, and fails if a goal is missed.
+func (s sample) megabytes() float64 { return float64(s.peakBytes) / 1e6 }
+
+func (r result) ratio() float64 { return r.measured.elapsed.Seconds() / r.baseline.elapsed.Seconds() }
+
+// goals words each goal with its outcome.
+func (r result) goals() (text string, met bool) {
+	var parts []string
+	met = true
+	judge := func(applies, holds bool, goal string) {
+		if applies && !holds {
+			met, goal = false, goal+" **missed**"
+		}
+		if applies {
+			parts = append(parts, goal)
+		}
+	}
+	maxRatio := r.maxRatio
+	if r.route == remote {
+		maxRatio = cmp.Or(r.maxRemoteRatio, maxRatio)
+	}
+	judge(maxRatio > 0, r.ratio() <= maxRatio, fmt.Sprint(maxRatio))
+	judge(r.maxElapsed > 0, r.measured.elapsed < r.maxElapsed, briefly(r.maxElapsed))
+	judge(r.maxMegabytes > 0, r.measured.peakBytes > 0 && r.measured.megabytes() <= r.maxMegabytes, fmt.Sprint(r.maxMegabytes, " MB"))
+	judge(r.noWrites, r.measured.writes == 0, "no writes")
+	return strings.Join(parts, "; "), met
+}
+
+func briefly(d time.Duration) string {
+	if d < time.Second {
+		return fmt.Sprint(d.Round(time.Millisecond).Milliseconds(), " ms")
+	}
+	return fmt.Sprintf("%.2f s", d.Seconds())
+}
+
+// report prints a Markdown table for each route, and fails if a goal is missed.
 func report(out io.Writer, results []result) error {
 	var missed error
-	var rows strings.Builder
-	rows.WriteString("Scenario\tcfy-kube\tkubectl\tRatio\tGoal\tPeak memory\tGoal\tkubectl's peak\tGoals\n")
-	for _, r := range results {
-		ours, theirs := r.oursSample, r.kubectlSample
-		ratio, outcome := ours.milliseconds()/theirs.milliseconds(), "met"
-		if ratio > r.maxRatio || ours.peakBytes == 0 || ours.megabytes() >= r.maxMegabytes {
-			outcome, missed = "MISSED", errors.New("a goal was missed")
+	var text strings.Builder
+	for _, route := range []string{direct, remote} {
+		heading, lastColumns := "Directly", "CPU | Peak memory"
+		if route == remote {
+			heading, lastColumns = "With "+briefly(latency)+" added", "Requests per object | Writes"
 		}
-		fmt.Fprintf(&rows, "%s\t%.1f ms\t%.1f ms\t%.3f\t<= %.2f\t%.1f MB\t< %.0f MB\t%.1f MB\t%s\n", r.name,
-			ours.milliseconds(), theirs.milliseconds(), ratio, r.maxRatio, ours.megabytes(), r.maxMegabytes, theirs.megabytes(), outcome)
+		header := fmt.Sprintf("| %s | Rounds | cfy-kube | Against | Ratio | Goal | %s |\n|---|---|---|---|---|---|---|---|\n", heading, lastColumns)
+		for _, r := range results {
+			if r.route != route {
+				continue
+			}
+			goals, met := r.goals()
+			if !met {
+				missed = errors.New("a goal was missed")
+			}
+			fmt.Fprintf(&text, "%s| %s | %d | %s | %s: %s | %.2f | %s | %s |\n", header, r.title, r.rounds,
+				briefly(r.measured.elapsed), r.row.baseline, briefly(r.baseline.elapsed), r.ratio(), goals, r.costs())
+			header = ""
+		}
+		if header == "" {
+			text.WriteString("\n")
+		}
 	}
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	_, err := io.WriteString(table, rows.String())
-	return errors.Join(missed, err, table.Flush())
+	_, err := io.WriteString(out, text.String())
+	return errors.Join(missed, err)
+}
+
+// costs gives two cells, with kubectl's figures in brackets. Only the proxy can count requests.
+func (r result) costs() string {
+	cell := func(format func(sample) string) string {
+		if !strings.HasPrefix(r.row.baseline, "kubectl") {
+			return format(r.measured)
+		}
+		return fmt.Sprintf("%s (%s)", format(r.measured), format(r.baseline))
+	}
+	if r.route == remote {
+		return cell(func(s sample) string { return fmt.Sprintf("%.3g", float64(s.requests)/float64(r.objects)) }) + " | " +
+			cell(func(s sample) string { return fmt.Sprint(s.writes) })
+	}
+	return cell(func(s sample) string { return briefly(s.cpu) }) + " | " +
+		cell(func(s sample) string { return fmt.Sprintf("%.0f MB", s.megabytes()) })
 }

@@ -3,31 +3,56 @@ package main
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
 
-func TestSummaryIsTheMedianTimeAndTheHighestPeak(t *testing.T) {
-	require.Equal(t, sample{20, 7}, summarize([]sample{{900, 1}, {10, 7}, {20, 2}}))
-	require.Equal(t, sample{15, 2}, summarize([]sample{{20, 1}, {10, 2}}))
+func TestSummaryIsTheMedianTimeAndTheHighestCost(t *testing.T) {
+	require.Equal(t, sample{20, 2, 7, 5, 1}, summarize([]sample{{900, 1, 1, 5, 0}, {10, 2, 7, 3, 1}, {20, 9, 2, 3, 0}}))
+	require.Equal(t, sample{elapsed: 15}, summarize([]sample{{elapsed: 20}, {elapsed: 10}}))
 }
 
 func TestAMissedGoalFails(t *testing.T) {
-	for ours, met := range map[sample]bool{{20, 30e6}: true, {26, 30e6}: false, {20, 40e6}: false, {20, 0}: false} {
+	for _, c := range []struct {
+		goal  row
+		route string
+		ours  sample
+		met   bool
+	}{
+		{row{maxRatio: 0.2}, direct, sample{elapsed: 20}, true},
+		{row{maxRatio: 0.2}, remote, sample{elapsed: 21}, false},
+		{row{maxRatio: 0.5, maxRemoteRatio: 0.15}, direct, sample{elapsed: 20}, true},
+		{row{maxRatio: 0.5, maxRemoteRatio: 0.15}, remote, sample{elapsed: 20}, false},
+		{row{maxMegabytes: 35}, direct, sample{peakBytes: 35e6}, true},
+		{row{maxMegabytes: 35}, direct, sample{peakBytes: 36e6}, false},
+		{row{maxMegabytes: 35}, direct, sample{}, false},
+		{row{maxElapsed: time.Second}, direct, sample{elapsed: time.Second}, false},
+		{row{noWrites: true}, remote, sample{requests: 1}, true},
+		{row{noWrites: true}, remote, sample{writes: 1}, false},
+	} {
 		var out strings.Builder
-		err := report(&out, []result{{scenarios()[0], ours, sample{100, 50e6}}})
-		require.Equal(t, met, err == nil, out.String())
-		require.Equal(t, !met, strings.Contains(out.String(), "MISSED"))
+		err := report(&out, []result{{c.goal, c.route, 1, c.ours, sample{elapsed: 100}}})
+		require.Equal(t, c.met, err == nil, out.String())
+		require.Equal(t, !c.met, strings.Contains(out.String(), "missed"))
 	}
 }
 
-func TestOnlyDoneCountsAsASuccess(t *testing.T) {
-	isReply, err := checkDone([]byte(`{"method":"log"}`))
-	require.NoError(t, err)
-	require.False(t, isReply)
-	for line, done := range map[string]bool{`{"result":{"status":"done"}}`: true, `{"result":{"status":"retry"}}`: false, `{"error":{}}`: false} {
-		isReply, err := checkDone([]byte(line))
-		require.True(t, isReply)
+func TestOnlyTheExpectedReplyCountsAsASuccess(t *testing.T) {
+	const before = `{"method":"log","params":{}}` + "\n" + `{"params":{"id":1},"id":"c7","method":"checkpoint"}` + "\n"
+	for line, done := range map[string]bool{
+		`{"id":1,"result":{"status":"done","result":{"changes":[{"action":"create"}]}}}`:  true,
+		`{"id":1,"result":{"status":"retry","result":{"changes":[{"action":"create"}]}}}`: false,
+		`{"id":1,"result":{"status":"done","result":{"changes":[{"action":"keep"}]}}}`:    false,
+		`{"id":1,"result":{"status":"done"}}`:                                             false,
+		`{"id":1,"error":{}}`:                                                             false,
+		`not JSON`:                                                                        false,
+	} {
+		var sent strings.Builder
+		answer, err := converse([]byte("{}"), &sent, strings.NewReader(before+line+"\n"))
+		require.NoError(t, err)
+		require.Equal(t, "{}\n"+`{"jsonrpc":"2.0","id":"c7","result":{}}`+"\n", sent.String())
+		_, err = answer.done("create", 1)
 		require.Equal(t, done, err == nil, line)
 	}
 }
