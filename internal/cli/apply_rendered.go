@@ -13,7 +13,7 @@ import (
 
 func holdsKustomization(folder string) bool {
 	entries, _ := os.ReadDir(folder) // addFolder reports a folder that cannot be read.
-	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return isKustomization(entry.Name()) })
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return source.IsKustomization(entry.Name()) })
 }
 
 // addKustomization lets bases lie anywhere on the disk, as kustomize does.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/cfy-kube/cfy-kube/internal/blueprint"
 	"github.com/cfy-kube/cfy-kube/internal/download"
+	"github.com/cfy-kube/cfy-kube/internal/source"
 	"github.com/cfy-kube/cfy-kube/internal/yamltext"
 )
 
@@ -114,7 +115,6 @@ func (g *gatherer) addFolder(folder string) error {
 	}
 	for _, entry := range entries {
 		name := filepath.Join(folder, entry.Name())
-		isManifest := slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
 		switch {
 		case strings.HasPrefix(entry.Name(), "."):
 		case entry.IsDir() && g.recursive:
@@ -124,7 +124,7 @@ func (g *gatherer) addFolder(folder string) error {
 			_, _ = fmt.Fprintf(g.Stderr, "warning: the folder %s is left out; -R reads subfolders\n", indent(g.clean(name)))
 		case entry.Type()&os.ModeSymlink != 0 && isFolder(name):
 			_, _ = fmt.Fprintf(g.Stderr, "warning: the link %s is left out; to read that folder, name it with -f\n", indent(g.clean(name)))
-		case isManifest || isKustomization(name):
+		case source.IsManifest(entry.Name()) || source.IsKustomization(entry.Name()):
 			// Opening a pipe would wait for ever.
 			if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
 				return fmt.Errorf("%s is not a regular file", name)
@@ -143,12 +143,8 @@ func isFolder(name string) bool {
 	return err == nil && info.IsDir()
 }
 
-func isKustomization(name string) bool {
-	return slices.Contains([]string{"kustomization.yaml", "kustomization.yml", "Kustomization"}, filepath.Base(name))
-}
-
 func (g *gatherer) addFile(name string) error {
-	if isKustomization(name) {
+	if source.IsKustomization(filepath.Base(name)) {
 		return fmt.Errorf("%s is a kustomization; to build it, name its folder with -f %s", name, filepath.Dir(name))
 	}
 	data, err := readFile(name)

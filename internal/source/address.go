@@ -36,14 +36,14 @@ type Address struct {
 	login    *url.Userinfo
 }
 
-// IsRemote reports whether a resource_path is meant for a URL or a repository, well-formed or not.
-func IsRemote(text string) bool {
+// isRemote reports whether a resource_path is meant for a URL or a repository, well-formed or not.
+func isRemote(text string) bool {
 	return strings.HasPrefix(text, gitPrefix) || strings.Contains(text, "://") || strings.HasPrefix(text, "git@") && strings.Contains(text, ":")
 }
 
 // Parse reads a resource_path. Its errors never quote it, since it may hold a password.
 func Parse(text string) (Address, error) {
-	if !IsRemote(text) {
+	if !isRemote(text) {
 		return Address{Path: text}, nil
 	}
 	text = strings.TrimSpace(text)

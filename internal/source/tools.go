@@ -2,7 +2,6 @@ package source
 
 import (
 	"context"
-	"slices"
 
 	"github.com/cfy-kube/cfy-kube/internal/resource"
 )
@@ -27,11 +26,4 @@ type Git interface {
 type Kustomize interface {
 	// Build returns the YAML of the kustomization in folder, whose bases may lie anywhere in files.
 	Build(ctx context.Context, files resource.Files, folder string) ([]byte, error)
-}
-
-// HoldsKustomization reports whether a folder, given as resource.Files lists it, is a kustomization.
-func HoldsKustomization(names []string) bool {
-	return slices.ContainsFunc(names, func(name string) bool {
-		return name == "kustomization.yaml" || name == "kustomization.yml" || name == "Kustomization"
-	})
 }

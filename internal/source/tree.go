@@ -52,12 +52,12 @@ func (c Content) IsTemplate(address Address, hasVariables bool) bool {
 func Survey(ctx context.Context, tree resource.Files, address Address) (Content, error) {
 	// A Cloudify manager gives a folder's index to whoever reads it as a file, so the name decides what is tried first.
 	first, second := readFolder, readFile
-	if isManifest(address.Path) {
+	if IsManifest(address.Path) {
 		first, second = readFile, readFolder
 	}
 	content, err := first(ctx, tree, address)
 	// Reading a folder on disk as a file is an InvalidProperty.
-	absent := fault.Is(err, fault.FileNotFound) || isManifest(address.Path) && fault.Is(err, fault.InvalidProperty)
+	absent := fault.Is(err, fault.FileNotFound) || IsManifest(address.Path) && fault.Is(err, fault.InvalidProperty)
 	if !absent || content.Form == Folder || strings.HasSuffix(address.Path, "/") {
 		return content, err
 	}
@@ -65,14 +65,10 @@ func Survey(ctx context.Context, tree resource.Files, address Address) (Content,
 	switch {
 	case otherErr == nil, content.Form == Folder:
 		return content, otherErr
-	case isManifest(address.Path) || otherErr.Error() == err.Error():
+	case IsManifest(address.Path) || otherErr.Error() == err.Error():
 		return content, err
 	}
 	return content, fmt.Errorf("%w; as a folder: %s", otherErr, err.Error())
-}
-
-func isManifest(name string) bool {
-	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name)))
 }
 
 func readFile(ctx context.Context, tree resource.Files, address Address) (Content, error) {
@@ -86,12 +82,12 @@ func readFolder(ctx context.Context, tree resource.Files, address Address) (Cont
 	if err != nil {
 		return Content{}, err
 	}
-	if HoldsKustomization(names) {
+	if slices.ContainsFunc(names, IsKustomization) {
 		return Content{Form: Kustomization, Tree: tree}, nil
 	}
 	content, size := Content{Form: Folder, Tree: tree}, 0
 	for _, name := range names {
-		if strings.HasPrefix(name, ".") || !isManifest(name) {
+		if strings.HasPrefix(name, ".") || !IsManifest(name) {
 			continue
 		}
 		if subfolder, _, nested := strings.Cut(name, "/"); nested {

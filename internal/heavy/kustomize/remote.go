@@ -44,7 +44,7 @@ func (v *view) mount(folder, entry string, mayBeBase bool) (string, error) {
 	}
 	point := fmt.Sprintf(".remote-%d", len(v.mounts))
 	request, inside, isRepository := splitRepository(*location)
-	if !mayBeBase || !forced && (!isRepository || hasManifestSuffix(location.Path)) {
+	if !mayBeBase || !forced && (!isRepository || source.IsManifest(location.Path)) {
 		content, err := download.Get(v.ctx, text, download.Options{})
 		if err != nil {
 			return "", err

@@ -126,16 +126,12 @@ func (v *view) isFolder(name string) bool {
 	if v.roles[name] != 0 || isKustomization(name) {
 		return false
 	}
-	if hasManifestSuffix(name) {
+	if source.IsManifest(name) {
 		if content, _ := v.read(name); content != nil {
 			return false
 		}
 	}
 	return len(v.kustomizationsIn(name)) > 0
-}
-
-func hasManifestSuffix(name string) bool {
-	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name)))
 }
 
 func (v *view) CleanedAbs(name string) (filesys.ConfirmedDir, string, error) {
