@@ -1,5 +1,6 @@
 // Package pyliteral reads the data that Python's ast.literal_eval reads, as far
 // as JSON can hold it. It evaluates nothing, and its errors never show the text.
+// It also spells strings and numbers as Python does.
 package pyliteral
 
 import (
@@ -17,7 +18,7 @@ const MaxDepth = 256
 // Parse returns nil, bool, string, int64, float64, []any or map[string]any.
 // A tuple becomes a list, and an integer key becomes a string.
 func Parse(text string) (any, error) {
-	p := &parser{text: text, rest: text}
+	p := newParser(text)
 	if !utf8.ValidString(text) {
 		return nil, fault.Permanent(fault.InvalidDefinition, "the text is not valid UTF-8")
 	}
@@ -31,7 +32,15 @@ func Parse(text string) (any, error) {
 	return value, nil
 }
 
+const byteOrderMark = "\uFEFF"
+
 type parser struct{ text, rest string }
+
+// newParser reads CRLF as Python does, within strings too.
+func newParser(text string) *parser {
+	text = strings.ReplaceAll(strings.TrimPrefix(text, byteOrderMark), "\r\n", "\n")
+	return &parser{text: text, rest: text}
+}
 
 func (p *parser) fail(problem string) error {
 	read := p.text[:len(p.text)-len(p.rest)]

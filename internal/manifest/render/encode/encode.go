@@ -1,38 +1,19 @@
-// Package encode holds the filters and the number format that both template engines share.
+// Package encode holds the filters that both template engines share.
 package encode
 
 import (
 	"encoding/base64"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
 
 	"github.com/cfy-kube/cfy-kube/internal/manifest/render/session"
+	"github.com/cfy-kube/cfy-kube/internal/pyliteral"
 )
-
-// Float spells a number as Python does: 0.5, 2.0, 25000000.0, 1e+16.
-func Float(number float64) string {
-	size := math.Abs(number)
-	switch {
-	case math.IsNaN(number):
-		return "nan"
-	case math.IsInf(number, 1):
-		return "inf"
-	case math.IsInf(number, -1):
-		return "-inf"
-	case size >= 1e16 || size != 0 && size < 1e-4:
-		return strconv.FormatFloat(number, 'e', -1, 64)
-	case number == math.Trunc(number):
-		return strconv.FormatFloat(number, 'f', 1, 64)
-	}
-	return strconv.FormatFloat(number, 'f', -1, 64)
-}
 
 // ToBase64 is the b64encode filter.
 func ToBase64(text string) string {
@@ -74,7 +55,7 @@ func yamlNode(value any) *yaml.Node {
 			node.Style = yaml.DoubleQuotedStyle
 		}
 	case float64:
-		node.Value = strings.NewReplacer("inf", ".inf", "nan", ".nan").Replace(Float(value))
+		node.Value = strings.NewReplacer("inf", ".inf", "nan", ".nan").Replace(pyliteral.Float(value))
 	case []any:
 		node.Kind = yaml.SequenceNode
 		for _, item := range value {

@@ -8,6 +8,7 @@ import (
 	"github.com/nikolalohinski/gonja/v2/tokens"
 
 	"github.com/cfy-kube/cfy-kube/internal/manifest/render/session"
+	"github.com/cfy-kube/cfy-kube/internal/pyliteral"
 )
 
 // maxLabel shortens the spelling of an expression in messages.
@@ -60,7 +61,7 @@ func (r *reader) subscriptLabel() string {
 		return "[...]"
 	}
 	if token := r.args.Current(tokens.String); token != nil {
-		return "[" + quote(token.Val) + "]"
+		return "[" + pyliteral.Quote(token.Val) + "]"
 	}
 	return "[" + r.args.Current().Val + "]"
 }

@@ -1,14 +1,12 @@
 package jinja
 
 import (
-	"fmt"
 	"math/big"
 	"strconv"
 	"strings"
-	"unicode"
 
-	"github.com/cfy-kube/cfy-kube/internal/manifest/render/encode"
 	"github.com/cfy-kube/cfy-kube/internal/manifest/render/session"
+	"github.com/cfy-kube/cfy-kube/internal/pyliteral"
 )
 
 // text is Python's str(). Every way of turning a value into text passes here,
@@ -56,11 +54,11 @@ func (p *printer) print(value any, depth int) {
 	case *big.Int:
 		p.Add(value.String())
 	case float64:
-		p.Add(encode.Float(value))
+		p.Add(pyliteral.Float(value))
 	case string:
-		p.Add(quote(value))
+		p.Add(pyliteral.Quote(value))
 	case markup:
-		p.Add("Markup(", quote(string(value)), ")")
+		p.Add("Markup(", pyliteral.Quote(string(value)), ")")
 	case undefined:
 		p.report(value)
 		p.Add("Undefined")
@@ -104,34 +102,6 @@ func (p *printer) printList(l *list, depth int) {
 		p.print(value, depth+1)
 	}
 	p.Add(closer)
-}
-
-// quote spells a string as Python does inside a list or map.
-func quote(text string) string {
-	mark := '\''
-	if strings.Contains(text, "'") && !strings.Contains(text, `"`) {
-		mark = '"'
-	}
-	var out strings.Builder
-	out.WriteRune(mark)
-	for _, c := range text {
-		switch short := strings.IndexRune("\n\r\t", c); {
-		case c == mark || c == '\\':
-			out.WriteString(`\` + string(c))
-		case short >= 0:
-			out.WriteString(`\` + "nrt"[short:short+1])
-		case unicode.IsPrint(c):
-			out.WriteRune(c)
-		case c <= 0xff:
-			fmt.Fprintf(&out, `\x%02x`, c)
-		case c <= 0xffff:
-			fmt.Fprintf(&out, `\u%04x`, c)
-		default:
-			fmt.Fprintf(&out, `\U%08x`, c)
-		}
-	}
-	out.WriteRune(mark)
-	return out.String()
 }
 
 func (m *machine) escape(value any) markup {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode/utf16"
 
-	"github.com/cfy-kube/cfy-kube/internal/manifest/render/encode"
 	"github.com/cfy-kube/cfy-kube/internal/manifest/render/session"
+	"github.com/cfy-kube/cfy-kube/internal/pyliteral"
 )
 
 // jsonWriter writes what Jinja2's tojson does: sorted keys, ASCII only, and safe in HTML.
@@ -83,7 +83,7 @@ func jsonScalar(value any) string {
 	case int64, *big.Int:
 		return repr(value)
 	case float64:
-		return strings.Replace(strings.Replace(encode.Float(value), "inf", "Infinity", 1), "nan", "NaN", 1)
+		return strings.Replace(strings.Replace(pyliteral.Float(value), "inf", "Infinity", 1), "nan", "NaN", 1)
 	}
 	failType("data", value)
 	return ""

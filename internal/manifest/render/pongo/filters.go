@@ -10,6 +10,7 @@ import (
 
 	"github.com/cfy-kube/cfy-kube/internal/manifest/render/encode"
 	"github.com/cfy-kube/cfy-kube/internal/manifest/render/session"
+	"github.com/cfy-kube/cfy-kube/internal/pyliteral"
 )
 
 // pongo2 does not list its filters.
@@ -26,7 +27,7 @@ const operandFilter = reserved + reserved + "operand"
 // on the way to being printed, since pongo2 finds it unequal to any float64.
 type decimal float64
 
-func (d decimal) String() string { return encode.Float(float64(d)) }
+func (d decimal) String() string { return pyliteral.Float(float64(d)) }
 
 func registerFilters() error {
 	err := pongo2.RegisterFilter(operandFilter, func(in, _ *pongo2.Value) (*pongo2.Value, *pongo2.Error) {
