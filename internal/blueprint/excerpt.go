@@ -8,11 +8,12 @@ import (
 
 	"github.com/cfy-kube/cfy-kube/internal/download"
 	"github.com/cfy-kube/cfy-kube/internal/dsltype"
+	"github.com/cfy-kube/cfy-kube/internal/redact"
 	"github.com/cfy-kube/cfy-kube/internal/yamltext"
 )
 
 const (
-	maskedValue = "***"
+	maskedValue = redact.Mask
 	maxExcerpt  = 160
 )
 

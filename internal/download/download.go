@@ -99,7 +99,7 @@ func read(client *http.Client, request *http.Request, maxBytes int64) ([]byte, e
 	}
 	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode != http.StatusOK {
-		return nil, statusError(response.StatusCode)
+		return nil, StatusError(response.StatusCode, "the credentials")
 	}
 	tooLarge := fault.Permanent(fault.LimitExceeded, "it is larger than the limit of %s", sizeText(maxBytes))
 	if response.ContentLength > maxBytes {
@@ -140,17 +140,4 @@ func classify(err error) error {
 		return fault.Permanent(fault.InvalidProperty, "a header's name or value has a character that HTTP does not allow, such as a line break")
 	}
 	return fault.Transient(fault.DownloadFailed, "%w", err)
-}
-
-func statusError(status int) error {
-	answer := fmt.Sprintf("the server answered %d %s", status, http.StatusText(status))
-	switch {
-	case status == http.StatusNotFound, status == http.StatusGone:
-		return fault.Permanent(fault.FileNotFound, "%s; check the URL", answer)
-	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		return fault.Permanent(fault.DownloadFailed, "%s; check the credentials", answer)
-	case status == http.StatusRequestTimeout, status == http.StatusTooManyRequests, status >= http.StatusInternalServerError:
-		return fault.Transient(fault.DownloadFailed, "%s", answer)
-	}
-	return fault.Permanent(fault.DownloadFailed, "%s", answer)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -86,10 +85,8 @@ func (l *loading) transport(ctx context.Context, access release.Access) (*http.T
 			return nil, err
 		}
 		// The machine's authorities stay: an index may name a chart on a public host.
-		if config.RootCAs, err = x509.SystemCertPool(); err != nil {
-			config.RootCAs = x509.NewCertPool()
-		}
-		if !config.RootCAs.AppendCertsFromPEM(authority) {
+		var found bool
+		if config.RootCAs, found = download.Authorities(authority); !found {
 			return nil, fault.Permanent(fault.InvalidProperty, "the flag ca-file holds no PEM certificate")
 		}
 	}

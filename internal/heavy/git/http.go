@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -16,6 +14,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/transport"
 	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
 
+	"github.com/cfy-kube/cfy-kube/internal/download"
 	"github.com/cfy-kube/cfy-kube/internal/fault"
 	"github.com/cfy-kube/cfy-kube/internal/source"
 )
@@ -31,11 +30,8 @@ func openHTTP(ctx context.Context, location *url.URL, request source.GitRequest,
 	connections := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true}
 	context.AfterFunc(ctx, connections.CloseIdleConnections)
 	if request.CACert != "" {
-		authorities, err := x509.SystemCertPool()
-		if err != nil {
-			authorities = x509.NewCertPool()
-		}
-		if !authorities.AppendCertsFromPEM([]byte(request.CACert)) {
+		authorities, found := download.Authorities([]byte(request.CACert))
+		if !found {
 			return nil, fault.Permanent(fault.InvalidProperty, "ca_cert is no certificate in PEM form")
 		}
 		connections.TLSClientConfig = &tls.Config{RootCAs: authorities, MinVersion: tls.VersionTLS12}
@@ -79,14 +75,9 @@ func (t meteredTransport) RoundTrip(request *http.Request) (*http.Response, erro
 }
 
 func statusError(status int) error {
-	answer := fmt.Sprintf("the server answered %d %s", status, http.StatusText(status))
-	switch {
-	case status == http.StatusNotFound, status == http.StatusGone:
+	err := download.StatusError(status, "token and username")
+	if fault.Is(err, fault.FileNotFound) {
 		return errNoRepository()
-	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		return fault.Permanent(fault.DownloadFailed, "%s; check token and username", answer)
-	case status == http.StatusRequestTimeout, status == http.StatusTooManyRequests, status >= http.StatusInternalServerError:
-		return fault.Transient(fault.DownloadFailed, "%s", answer)
 	}
-	return fault.Permanent(fault.DownloadFailed, "%s", answer)
+	return err
 }

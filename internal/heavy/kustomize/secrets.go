@@ -10,6 +10,7 @@ import (
 
 	"github.com/cfy-kube/cfy-kube/internal/manifest"
 	"github.com/cfy-kube/cfy-kube/internal/ordered"
+	"github.com/cfy-kube/cfy-kube/internal/redact"
 	"github.com/cfy-kube/cfy-kube/internal/yamltext"
 )
 
@@ -73,9 +74,9 @@ func (s secrets) clean(message string) string {
 	message = strings.NewReplacer(top+"/", "", top, ".", "errors:\n ", "errors:").Replace(message)
 	for _, value := range s {
 		if len(value) >= shortSecret {
-			message = strings.ReplaceAll(message, value, "***")
+			message = strings.ReplaceAll(message, value, redact.Mask)
 		} else if word, err := regexp.Compile(`\b` + regexp.QuoteMeta(value) + `\b`); err == nil {
-			message = word.ReplaceAllString(message, "***")
+			message = word.ReplaceAllString(message, redact.Mask)
 		}
 	}
 	return strings.TrimRight(quotation.ReplaceAllString(message, ""), " :")
