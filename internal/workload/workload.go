@@ -10,8 +10,8 @@ import (
 	"github.com/cfy-kube/cfy-kube/internal/fault"
 )
 
-// Label holds the workload's name on its objects, as kubectl run's does.
-const Label = "run"
+// nameLabel holds the workload's name on its objects, as kubectl run's does.
+const nameLabel = "run"
 
 // Spec describes one container and its port. A port of 0 is none.
 type Spec struct {
@@ -40,7 +40,7 @@ func (s Spec) protocol() string {
 	return strings.ToUpper(s.Protocol)
 }
 
-func (s Spec) labels() map[string]any { return map[string]any{Label: s.Name} }
+func (s Spec) labels() map[string]any { return map[string]any{nameLabel: s.Name} }
 
 func (s Spec) check() error {
 	switch protocol := s.protocol(); {
