@@ -5,6 +5,11 @@ TESTFLAGS ?=
 PACKAGES  ?= ./...
 # For example: make dist PLATFORMS=linux/amd64. Empty means all.
 PLATFORMS ?=
+DIST_DIR  ?= dist
+# The packages that start goroutines, and those that drive cfy-kube hardest. The detector
+# is too slow for the rest: see docs/install.md. For more: make test-race RACE_PACKAGES=./examples/
+RACE_PACKAGES ?= ./apimapping ./auth ./operations ./plugin/... ./internal/apply ./internal/cli ./internal/kube \
+	./internal/ready ./internal/redact ./internal/runner/...
 
 # With one set of flags, the linters, the build and the tests share their compiled packages.
 export CGO_ENABLED ?= 0
@@ -13,12 +18,16 @@ export GOFLAGS     += -trimpath
 # Runs a command with a control plane of its own, and with the executables just built.
 IN_SANDBOX = CFY_KUBE_BIN_DIR="$(CURDIR)/bin" bin/cfy-kube-sandbox run --
 
-DIST           = go run ./internal/dist -version "$(VERSION)"
+# make lint runs go vet.
+GO_TEST_FLAGS = -count=1 -timeout 20m -vet=off $(TESTFLAGS)
+
+DIST           = go run ./internal/dist -version "$(VERSION)" -o "$(DIST_DIR)"
 HOST           = $(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH)
 PLUGIN_VERSION = $(shell sed -n "s/^ *package_version: '\(.*\)'/\1/p" plugin.yaml)
-HOST_BUNDLE    = dist/cloudify-kubernetes-plugin-$(PLUGIN_VERSION)-$(subst /,-,$(HOST)).zip
+HOST_BUNDLE    = $(DIST_DIR)/cloudify-kubernetes-plugin-$(PLUGIN_VERSION)-$(subst /,-,$(HOST)).zip
+HOST_ARCHIVE   = $(DIST_DIR)/cfy-kube-$(VERSION)-$(subst /,-,$(HOST)).tar.gz
 
-.PHONY: build demo test test-versions test-cloudify lint bench dist install clean
+.PHONY: build demo test test-race test-rest test-dist test-versions test-cloudify lint bench dist install clean
 
 build:
 	go build -ldflags "-s -w -X main.version=$(VERSION)" -o bin/ ./cmd/...
@@ -28,17 +37,30 @@ demo: build
 
 test: build
 	scripts/browser
-	$(IN_SANDBOX) go test -count=1 -timeout 20m $(TESTFLAGS) $(PACKAGES)
+	$(IN_SANDBOX) go test $(GO_TEST_FLAGS) $(PACKAGES)
+
+# Runs RACE_PACKAGES, and cfy-kube itself, under the race detector. It needs a C compiler.
+test-race: build
+	$(IN_SANDBOX) scripts/test-race $(GO_TEST_FLAGS) $(RACE_PACKAGES)
+
+# Runs the tests that test-race does not.
+test-rest: PACKAGES = $(filter-out $(shell go list $(RACE_PACKAGES)),$(shell go list ./...))
+test-rest: test
+
+# Builds this platform's release, and uses its archive outside the checkout.
+test-dist: build
+	$(DIST) -platforms $(HOST)
+	$(IN_SANDBOX) scripts/check-archive "$(HOST_ARCHIVE)" "$(VERSION)"
 
 # Runs the lifecycle on older releases too, which it installs on first use.
 test-versions: build
-	$(IN_SANDBOX) go test -count=1 -timeout 20m $(TESTFLAGS) ./internal/versions/ -old-servers
+	$(IN_SANDBOX) go test $(GO_TEST_FLAGS) ./internal/versions/ -old-servers
 
 # Runs the bundle on Cloudify's own engine, which the interpreter CLOUDIFY_PYTHON must have.
 test-cloudify: build
 	$(if $(CLOUDIFY_PYTHON),,$(error Set CLOUDIFY_PYTHON to a Python interpreter that has cloudify-common and wagon))
 	$(DIST) -platforms $(HOST)
-	CFY_KUBE_BUNDLE="$(CURDIR)/$(HOST_BUNDLE)" $(IN_SANDBOX) "$(CLOUDIFY_PYTHON)" -m unittest discover -v -s bridge/tests/cloudify
+	CFY_KUBE_BUNDLE="$$(cd "$(DIST_DIR)" && pwd)/$(notdir $(HOST_BUNDLE))" $(IN_SANDBOX) "$(CLOUDIFY_PYTHON)" -m unittest discover -v -s bridge/tests/cloudify
 
 lint:
 	scripts/lint
@@ -51,7 +73,7 @@ dist:
 
 install: build
 	install -d "$(DESTDIR)$(PREFIX)/bin"
-	install -m 0755 $(patsubst cmd/%,bin/%,$(wildcard cmd/*)) "$(DESTDIR)$(PREFIX)/bin"
+	install -m 0755 bin/cfy-kube bin/cfy-kube-render "$(DESTDIR)$(PREFIX)/bin"
 
 clean:
 	rm -rf bin dist

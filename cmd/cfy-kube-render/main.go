@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/cfy-kube/cfy-kube/internal/buildinfo"
 	"github.com/cfy-kube/cfy-kube/internal/companion"
 	"github.com/cfy-kube/cfy-kube/internal/heavy/charts"
 	"github.com/cfy-kube/cfy-kube/internal/heavy/git"
@@ -21,11 +22,12 @@ import (
 )
 
 // version is set by the linker.
-var version = "dev"
+var version string
 
 func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
+	version := buildinfo.Version(version)
 	switch strings.Join(args, " ") {
 	case "rpc":
 	case source.Command:

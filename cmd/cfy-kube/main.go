@@ -10,16 +10,18 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/cfy-kube/cfy-kube/internal/buildinfo"
 	"github.com/cfy-kube/cfy-kube/internal/cli"
 	"github.com/cfy-kube/cfy-kube/plugin"
 )
 
 // version is set by the linker.
-var version = "dev"
+var version string
 
 func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
+	version := buildinfo.Version(version)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 
 	// Every operation pays for start-up, so this comes before the commands are built.

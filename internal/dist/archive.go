@@ -1,8 +1,11 @@
 package main
 
 import (
+	"archive/tar"
 	"archive/zip"
 	"bytes"
+	"compress/gzip"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -33,10 +36,33 @@ func under(dir string, files ...file) []file {
 	return moved
 }
 
+// modified is every member's time: a day into zip's era, so that it is valid in every time zone.
+var modified = time.Date(1980, time.January, 2, 0, 0, 0, 0, time.UTC)
+
+// tarOf is zipOf for a .tar.gz.
+func tarOf(name string, members []file) (file, error) {
+	var buffer bytes.Buffer
+	compressed := gzip.NewWriter(&buffer)
+	archive := tar.NewWriter(compressed)
+	for _, member := range members {
+		err := archive.WriteHeader(&tar.Header{
+			Typeflag: tar.TypeReg, Name: member.name, Size: int64(len(member.data)), Mode: int64(member.mode()), ModTime: modified,
+		})
+		if err == nil {
+			_, err = archive.Write(member.data)
+		}
+		if err != nil {
+			return file{}, fmt.Errorf("add %s to %s: %w", member.name, name, err)
+		}
+	}
+	if err := errors.Join(archive.Close(), compressed.Close()); err != nil {
+		return file{}, fmt.Errorf("finish %s: %w", name, err)
+	}
+	return file{name: name, data: buffer.Bytes()}, nil
+}
+
 // zipOf packs the members in their order. The same members give the same bytes.
 func zipOf(name string, members []file) (file, error) {
-	// A day into the format's era, so that it is a valid date in every time zone.
-	modified := time.Date(1980, time.January, 2, 0, 0, 0, 0, time.UTC)
 	var buffer bytes.Buffer
 	archive := zip.NewWriter(&buffer)
 	for _, member := range members {

@@ -171,13 +171,13 @@ func TestBundleRefusesAMissingPackageOrVersion(t *testing.T) {
 
 func TestSelectPlatforms(t *testing.T) {
 	t.Parallel()
-	for _, list := range []string{"", "linux/amd64 linux/arm64", "linux/amd64,linux/arm64"} {
+	for list, want := range map[string][]platform{"": platforms, "linux/amd64 linux/arm64": platforms[:2], "linux/amd64,linux/arm64": platforms[:2]} {
 		selected, err := selectPlatforms(list)
 		require.NoError(t, err)
-		require.Equal(t, platforms, selected)
+		require.Equal(t, want, selected)
 	}
 	_, err := selectPlatforms("linux/amd64 linux/x86")
-	require.EqualError(t, err, `unknown platform "linux/x86": choose among [linux/amd64 linux/arm64]`)
+	require.EqualError(t, err, `unknown platform "linux/x86": choose among [linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64]`)
 }
 
 func TestPipInstallsAnExecutableThatRuns(t *testing.T) {

@@ -23,7 +23,8 @@ func compile(ctx context.Context, target platform, version string, log io.Writer
 
 	args := []string{"build", "-trimpath", "-buildvcs=false", "-ldflags", "-s -w -X main.version=" + version, "-o", dir}
 	build := exec.CommandContext(ctx, "go", append(args, commands...)...)
-	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+target.os, "GOARCH="+target.arch)
+	// The oldest instruction sets, whatever the builder has chosen for itself.
+	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+target.os, "GOARCH="+target.arch, "GOAMD64=v1", "GOARM64=v8.0")
 	build.Stdout, build.Stderr = log, log
 	if err := build.Run(); err != nil {
 		return nil, fmt.Errorf("go build: %w", err)

@@ -1,16 +1,20 @@
-// Command dist builds what a release ships: for each platform, the bundles that
-// a Cloudify manager takes as plugins. Run it from the repository's root.
+// Command dist builds what a release ships: an archive for each platform, the
+// bundles that a Cloudify manager takes as plugins, and their checksums.
+// Run it from the repository's root.
 package main
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/signal"
 	"path/filepath"
+	"regexp"
 )
 
 func main() {
@@ -37,33 +41,51 @@ type release struct {
 }
 
 func (r release) build(ctx context.Context, platformList string) error {
+	if !regexp.MustCompile(`^[\w.+-]+$`).MatchString(r.version) {
+		return fmt.Errorf("the version %q goes into file names: use only letters, digits and . _ + -", r.version)
+	}
 	selected, err := selectPlatforms(platformList)
 	if err != nil {
 		return err
 	}
+	sums := file{name: "SHA256SUMS"}
 	for _, target := range selected {
-		if err := r.buildPlatform(ctx, target); err != nil {
+		executables, err := compile(ctx, target, r.version, r.log)
+		if err != nil {
 			return fmt.Errorf("%s: %w", target, err)
 		}
+		packed, err := pack(os.DirFS("."), r.version, target, executables)
+		if err != nil {
+			return fmt.Errorf("%s: %w", target, err)
+		}
+		for _, f := range packed {
+			if err := r.write(f); err != nil {
+				return err
+			}
+			sums.data = fmt.Appendf(sums.data, "%x  %s\n", sha256.Sum256(f.data), f.name)
+		}
 	}
-	return nil
+	return r.write(sums)
 }
 
-func (r release) buildPlatform(ctx context.Context, target platform) error {
-	executables, err := compile(ctx, target, r.version, r.log)
+// pack returns a platform's archive and, if a manager runs there, its bundles.
+func pack(repository fs.FS, version string, target platform, executables []file) ([]file, error) {
+	archive, err := userArchive(repository, version, target, executables)
 	if err != nil {
-		return err
+		return nil, err
+	}
+	packed := []file{archive}
+	if target.wheelTag == "" {
+		return packed, nil
 	}
 	for _, p := range plugins {
-		archive, err := bundle(os.DirFS("."), p, target, executables)
+		upload, err := bundle(repository, p, target, executables)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if err := r.write(archive); err != nil {
-			return err
-		}
+		packed = append(packed, upload)
 	}
-	return nil
+	return packed, nil
 }
 
 // write renames the file into place, so that an interrupted run leaves no half of one to upload.

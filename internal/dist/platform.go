@@ -12,12 +12,16 @@ type platform struct {
 	// wheelTag is Python's name for it. Every pip accepts the plain linux_*
 	// tags, whatever the C library, and the manager compares only those with
 	// its own architecture: it takes any manylinux wagon for a match.
+	// It is empty where no manager runs.
 	wheelTag string
 }
 
 var platforms = []platform{
 	{os: "linux", arch: "amd64", wheelTag: "linux_x86_64"},
 	{os: "linux", arch: "arm64", wheelTag: "linux_aarch64"},
+	{os: "darwin", arch: "amd64"},
+	{os: "darwin", arch: "arm64"},
+	{os: "windows", arch: "amd64"},
 }
 
 func (p platform) String() string { return p.os + "/" + p.arch }
