@@ -3,6 +3,8 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 # For example: make test TESTFLAGS=-v PACKAGES=./auth/
 TESTFLAGS ?=
 PACKAGES  ?= ./...
+# For each fuzz target. For example: make fuzz FUZZTIME=30s PACKAGES=./internal/yamltext
+FUZZTIME  ?= 5m
 # For example: make dist PLATFORMS=linux/amd64. Empty means all.
 PLATFORMS ?=
 DIST_DIR  ?= dist
@@ -27,7 +29,7 @@ PLUGIN_VERSION = $(shell sed -n "s/^ *package_version: '\(.*\)'/\1/p" plugin.yam
 HOST_BUNDLE    = $(DIST_DIR)/cloudify-kubernetes-plugin-$(PLUGIN_VERSION)-$(subst /,-,$(HOST)).zip
 HOST_ARCHIVE   = $(DIST_DIR)/cfy-kube-$(VERSION)-$(subst /,-,$(HOST)).tar.gz
 
-.PHONY: build demo test test-race test-rest test-dist test-versions test-cloudify lint bench dist install clean
+.PHONY: build demo test test-race test-rest test-dist test-versions test-cloudify fuzz lint bench dist install clean
 
 build:
 	go build -ldflags "-s -w -X main.version=$(VERSION)" -o bin/ ./cmd/...
@@ -61,6 +63,9 @@ test-cloudify: build
 	$(if $(CLOUDIFY_PYTHON),,$(error Set CLOUDIFY_PYTHON to a Python interpreter that has cloudify-common and wagon))
 	$(DIST) -platforms $(HOST)
 	CFY_KUBE_BUNDLE="$$(cd "$(DIST_DIR)" && pwd)/$(notdir $(HOST_BUNDLE))" $(IN_SANDBOX) "$(CLOUDIFY_PYTHON)" -m unittest discover -v -s bridge/tests/cloudify
+
+fuzz:
+	scripts/fuzz $(FUZZTIME) $(PACKAGES)
 
 lint:
 	scripts/lint
