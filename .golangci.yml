@@ -53,9 +53,9 @@ linters:
         - name: receiver-naming
         - name: unreachable-code
     # Imports point one way:
-    #   cmd -> plugin -> operations -> {auth, apimapping, manifest, apply, ready, state} -> kube
-    #   cmd -> cli -> runner -> {blueprint, protocol}
-    # Anyone may import the leaves: fault, ordered, redact, yamltext and dsltype.
+    #   cmd -> plugin -> operations -> {auth, apimapping, source, manifest, release, apply, ready, state} -> kube
+    #   cmd -> cli -> report -> runner -> {blueprint, protocol}
+    # Anyone may import the packages of the rule `bottom`.
     depguard:
       rules:
         start-up:
@@ -72,7 +72,10 @@ linters:
             - {pkg: github.com/go-git, desc: it belongs under internal/heavy}
         bottom:
           list-mode: lax
-          files: ["!$test", "**/internal/fault/**", "**/internal/ordered/**", "**/internal/redact/**", "**/internal/yamltext/**", "**/internal/dsltype/**", "**/internal/kube/**", "**/plugin/protocol/**"]
+          files:
+            - "!$test"
+            - "**/internal/{buildinfo,companion,download,dsltype,fault,field,kube,ordered,pyliteral,redact,yamltext}/**"
+            - "**/plugin/protocol/**"
           allow:
             - github.com/cfy-kube/cfy-kube$
             - github.com/cfy-kube/cfy-kube/internal/fault
@@ -82,46 +85,40 @@ linters:
             - github.com/cfy-kube/cfy-kube/internal/dsltype
           deny:
             - {pkg: github.com/cfy-kube/cfy-kube, desc: imports point one way}
-        below-operations:
-          files: ["!$test", "**/auth/**", "**/apimapping/**", "**/internal/manifest/**", "**/internal/apply/**", "**/internal/ready/**", "**/internal/state/**"]
-          deny:
-            - {pkg: github.com/cfy-kube/cfy-kube/operations, desc: imports point one way}
-            - {pkg: github.com/cfy-kube/cfy-kube/plugin$, desc: imports point one way}
-            - {pkg: github.com/cfy-kube/cfy-kube/internal/cli, desc: imports point one way}
-            - {pkg: github.com/cfy-kube/cfy-kube/internal/runner, desc: imports point one way}
-            - {pkg: github.com/cfy-kube/cfy-kube/internal/blueprint, desc: imports point one way}
         no-cloudify:
-          files: ["!$test", "**/internal/apply/**", "**/internal/ready/**"]
+          files: ["!$test", "**/internal/apply/**", "**/internal/ready/**", "**/internal/release/**", "**/internal/heavy/**"]
           deny:
             - {pkg: github.com/cfy-kube/cfy-kube/plugin/protocol, desc: this package knows nothing of Cloudify}
             - {pkg: github.com/cfy-kube/cfy-kube/auth, desc: this package knows nothing of Cloudify}
             - {pkg: github.com/cfy-kube/cfy-kube/internal/state, desc: this package knows nothing of Cloudify}
-        operations:
-          files: ["!$test", "**/operations/**"]
-          deny:
-            - {pkg: github.com/cfy-kube/cfy-kube/plugin$, desc: imports point one way}
-        plugin-side:
-          files: ["!$test", "**/operations/**", "**/plugin/**"]
-          deny:
-            - {pkg: github.com/cfy-kube/cfy-kube/internal/cli, desc: the plugin knows no host}
-            - {pkg: github.com/cfy-kube/cfy-kube/internal/runner, desc: the plugin knows no host}
-            - {pkg: github.com/cfy-kube/cfy-kube/internal/blueprint, desc: the plugin knows no host}
         host-side:
-          files: ["!$test", "**/internal/cli/**", "**/internal/runner/**", "**/internal/blueprint/**"]
+          files: ["!$test", "**/internal/cli/**", "**/internal/report/**", "**/internal/runner/**", "**/internal/blueprint/**"]
           deny:
-            - {pkg: github.com/cfy-kube/cfy-kube/operations, desc: a host reaches operations only over the protocol}
             - {pkg: github.com/cfy-kube/cfy-kube/internal/apply, desc: a host reaches operations only over the protocol}
             - {pkg: github.com/cfy-kube/cfy-kube/internal/ready, desc: a host reaches operations only over the protocol}
-        below-cli:
-          files: ["!$test", "**/internal/runner/**", "**/internal/blueprint/**"]
+            - {pkg: github.com/cfy-kube/cfy-kube/internal/release, desc: a host reaches operations only over the protocol}
+        # The rest name who may import an upper package, so they hold for a new package too.
+        plugin:
+          files: [$all, "!$test", "!**/cmd/cfy-kube*/**"]
+          deny:
+            - {pkg: github.com/cfy-kube/cfy-kube/plugin$, desc: only an executable serves the protocol}
+        operations:
+          files: [$all, "!$test", "!**/plugin/*.go"]
+          deny:
+            - {pkg: github.com/cfy-kube/cfy-kube/operations, desc: operations are reached only over the protocol}
+        cli:
+          files: [$all, "!$test", "!**/cmd/cfy-kube/**"]
           deny:
             - {pkg: github.com/cfy-kube/cfy-kube/internal/cli, desc: imports point one way}
-            - {pkg: github.com/cfy-kube/cfy-kube/plugin$, desc: imports point one way}
-        below-report:
-          files: ["!$test", "**/internal/runner/**", "**/internal/blueprint/**", "**/operations/**", "**/plugin/**"]
+        report:
+          files: [$all, "!$test", "!**/internal/cli/**"]
           deny:
             - {pkg: github.com/cfy-kube/cfy-kube/internal/report, desc: imports point one way}
-        below-runner:
-          files: ["!$test", "**/internal/blueprint/**"]
+        runner:
+          files: [$all, "!$test", "!**/internal/cli/**", "!**/internal/report/**", "!**/internal/runner/**"]
           deny:
-            - {pkg: github.com/cfy-kube/cfy-kube/internal/runner, desc: imports point one way}
+            - {pkg: github.com/cfy-kube/cfy-kube/internal/runner, desc: the plugin knows no host}
+        blueprint:
+          files: [$all, "!$test", "!**/internal/cli/**", "!**/internal/runner/**"]
+          deny:
+            - {pkg: github.com/cfy-kube/cfy-kube/internal/blueprint, desc: the plugin knows no host}
