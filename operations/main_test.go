@@ -38,18 +38,9 @@ func (w *world) inline(shortType, properties string) *hosttest.Instance {
 	return hosttest.New(w.t, w.Cluster, w.namespace, shortType).Set(properties)
 }
 
-var apiVersions = map[string]string{"Deployment": "apps/v1", "StatefulSet": "apps/v1", "Job": "batch/v1"}
-
-func apiVersionOf(kind string) string {
-	if apiVersion, listed := apiVersions[kind]; listed {
-		return apiVersion
-	}
-	return "v1"
-}
-
 func (w *world) get(kind, name string) *kube.Object {
 	w.t.Helper()
-	return w.Get(w.t, apiVersionOf(kind), kind, w.namespace, name)
+	return w.Get(w.t, hosttest.APIVersionOf(kind), kind, w.namespace, name)
 }
 
 // at returns a field of an object that must exist.
@@ -62,7 +53,7 @@ func (w *world) at(kind, name string, path ...string) any {
 
 func (w *world) edit(kind, name, mergePatch string) {
 	w.t.Helper()
-	w.Patch(w.t, apiVersionOf(kind), kind, w.namespace, name, mergePatch)
+	w.Patch(w.t, hosttest.APIVersionOf(kind), kind, w.namespace, name, mergePatch)
 }
 
 func joined(documents ...string) string { return strings.Join(documents, "\n---\n") + "\n" }

@@ -125,19 +125,9 @@ func redefine(node *hosttest.Instance, documents ...string) *hosttest.Instance {
 	return node.Write(hosttest.ManifestFile, strings.Join(documents, "\n---\n"))
 }
 
-func apiVersionOf(kind string) string {
-	switch kind {
-	case "Deployment", "StatefulSet":
-		return "apps/v1"
-	case "Job":
-		return "batch/v1"
-	}
-	return "v1"
-}
-
 func (w *world) get(kind, name string) *kube.Object {
 	w.t.Helper()
-	return w.Get(w.t, apiVersionOf(kind), kind, w.namespace, name)
+	return w.Get(w.t, hosttest.APIVersionOf(kind), kind, w.namespace, name)
 }
 
 func (w *world) at(kind, name string, path ...string) any {
@@ -149,7 +139,7 @@ func (w *world) at(kind, name string, path ...string) any {
 
 func (w *world) edit(kind, name, mergePatch string) {
 	w.t.Helper()
-	w.Patch(w.t, apiVersionOf(kind), kind, w.namespace, name, mergePatch)
+	w.Patch(w.t, hosttest.APIVersionOf(kind), kind, w.namespace, name, mergePatch)
 }
 
 // settled requires that there is no drift, and that an update writes nothing.

@@ -84,3 +84,14 @@ func Actions(reply *protocol.Reply) map[string]string {
 	}
 	return actions
 }
+
+// APIVersionOf knows the core kinds and the workloads that tests use.
+func APIVersionOf(kind string) string {
+	switch kind {
+	case "Deployment", "StatefulSet":
+		return "apps/v1"
+	case "Job":
+		return "batch/v1"
+	}
+	return "v1"
+}
