@@ -27,7 +27,11 @@ func Object(live map[string]any, options Options) map[string]any {
 	if metadata, ok := live["metadata"].(map[string]any); ok {
 		metadata = maps.Clone(metadata)
 		delete(metadata, "managedFields")
+		dropAnnotations(metadata, isLargeCopy)
 		object["metadata"] = metadata
+	}
+	if kind == "CustomResourceDefinition" && strings.HasPrefix(apiVersion, "apiextensions.k8s.io/") {
+		dropLargeSchemas(object)
 	}
 	if apiVersion == "v1" && kind == "Secret" {
 		hideSecret(object, options)
@@ -35,19 +39,13 @@ func Object(live map[string]any, options Options) map[string]any {
 	return convertMap(object, shapeOfKind(apiVersion, kind))
 }
 
-// hideSecret replaces fields of object and of its metadata, and changes nothing below them.
+// hideSecret drops the annotations that hold copies of the values. It replaces
+// fields of object and of its metadata, and changes nothing below them.
 func hideSecret(object map[string]any, options Options) {
 	metadata, _ := object["metadata"].(map[string]any)
-	if annotations, ok := metadata["annotations"].(map[string]any); ok {
-		annotations = maps.Clone(annotations)
-		// kubectl, kapp and OpenShift keep copies of the values here.
-		delete(annotations, "kubectl.kubernetes.io/last-applied-configuration")
-		delete(annotations, "kapp.k14s.io/original")
-		delete(annotations, "openshift.io/token-secret.value")
-		if metadata["annotations"] = annotations; len(annotations) == 0 {
-			delete(metadata, "annotations")
-		}
-	}
+	dropAnnotations(metadata, func(key string, _ any) bool {
+		return key == lastAppliedByKubectl || key == lastAppliedByKapp || key == "openshift.io/token-secret.value"
+	})
 	if !options.OmitSecretData {
 		return
 	}
