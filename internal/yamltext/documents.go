@@ -21,11 +21,15 @@ func Documents(name string, data []byte) ([]*yaml.Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := CheckEntries(name, text); err != nil {
+		return nil, err
+	}
 	nodes, isJSON := jsonDocuments(text)
 	if !isJSON {
 		if nodes, err = yamlDocuments(text); err != nil {
 			return nil, syntaxError(name, text, err)
 		}
+		markBareTags(text, nodes)
 	}
 	var documents []*yaml.Node
 	limits := meter{name: name}

@@ -29,7 +29,8 @@ func jsonDocuments(text []byte) ([]*yaml.Node, bool) {
 	var nodes []*yaml.Node
 	for len(bytes.TrimSpace(text[reader.offset:])) > 0 {
 		node, ok := reader.value(0)
-		if !ok {
+		// CheckEntries does not see values that only spaces divide.
+		if !ok || len(nodes) == MaxEntries {
 			return nil, false
 		}
 		nodes = append(nodes, node)

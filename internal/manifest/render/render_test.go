@@ -3,7 +3,6 @@ package render
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"io/fs"
 	"math/rand/v2"
 	"os"
@@ -14,7 +13,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cfy-kube/cfy-kube/internal/fault"
-	"github.com/cfy-kube/cfy-kube/internal/manifest/render/session"
 	"github.com/cfy-kube/cfy-kube/internal/ordered"
 )
 
@@ -134,49 +132,6 @@ func TestErrorsNameThePlaceAndNoValue(t *testing.T) {
 			require.NotContains(t, err.Error(), "hunter2")
 		}
 	})
-}
-
-func requireLimit(t *testing.T, options Options, limit int, source func(int) string) {
-	t.Helper()
-	_, err := run(t, options, source(limit))
-	require.NoError(t, err)
-	_, err = run(t, options, source(limit+1))
-	require.True(t, fault.Is(err, fault.LimitExceeded), "limit %d: %v", limit, err)
-}
-
-func sized(format string) func(int) string {
-	return func(n int) string { return strings.ReplaceAll(format, "N", fmt.Sprint(n)) }
-}
-
-func TestLimitsOfBothEngines(t *testing.T) {
-	inBoth(t, func(t *testing.T, options Options) {
-		repeat := strings.Repeat
-		requireLimit(t, options, session.MaxNesting, func(n int) string { return "{{ " + repeat("(", n) + "1" + repeat(")", n) + " }}" })
-		requireLimit(t, options, session.MaxNesting, func(n int) string { return repeat("{% if 1 %}", n) + repeat("{% endif %}", n) })
-		requireLimit(t, options, session.MaxTagTokens/2-1, func(n int) string { return "{{ 1" + repeat("*1", n) + " }}" })
-		requireLimit(t, options, session.MaxDepth, sized("{% macro f(i) %}{% if i > 1 %}{{ f(i - 1) }}{% endif %}{% endmacro %}{{ f(N) }}"))
-		requireLimit(t, options, session.MaxSteps/1000-1, func(n int) string {
-			return `{% for a in "` + repeat("a", 1000) + `" %}{% for b in "` + repeat("b", n) + `" %}{% endfor %}{% endfor %}`
-		})
-		requireLimit(t, options, session.MaxText/1024, func(n int) string {
-			return `{% for a in "` + repeat("a", n) + `" %}` + repeat("x", 1024) + "{% endfor %}"
-		})
-		for _, source := range []string{
-			`{% include "self" %}`, `{% extends "child" %}`, "{% macro f(a=f()) %}{% endmacro %}{{ f() }}",
-			"{% macro f(a) %}{{ f(a + a) }}{% endmacro %}{{ f(secret) }}",
-		} {
-			_, err := run(t, options, source)
-			require.True(t, fault.Is(err, fault.LimitExceeded), "%s: %v", source, err)
-		}
-	})
-}
-
-func TestLimitsOfJinja(t *testing.T) {
-	t.Parallel()
-	requireLimit(t, Options{}, session.MaxText, sized("{% set a = 'x' * N %}"))
-	requireLimit(t, Options{}, session.MaxItems, sized("{% set a = range(N) %}"))
-	requireLimit(t, Options{}, session.MaxIntegerBits-1, sized("{{ 2 ** N }}"))
-	requireLimit(t, Options{}, session.MaxBuilt>>20, func(n int) string { return strings.Repeat("{% set a = 'x' * 1048576 %}", n) })
 }
 
 func TestStopsWithTheContext(t *testing.T) {

@@ -44,6 +44,7 @@ func (d Dialect) FailSyntax(format string, args ...any) {
 
 type scanner struct {
 	Dialect
+	session  *session.Session
 	at       *session.Position
 	rest     string
 	trimNext bool
@@ -53,7 +54,7 @@ type scanner struct {
 // Split returns the pieces of the named source. Comments yield none.
 func (d Dialect) Split(s *session.Session, name, source string) []Piece {
 	s.At = session.Position{File: name, Line: 1}
-	sc := scanner{Dialect: d, at: &s.At, rest: source}
+	sc := scanner{Dialect: d, session: s, at: &s.At, rest: source}
 	for {
 		start := nextTag(sc.rest)
 		sc.text(start)
@@ -100,6 +101,11 @@ func (sc *scanner) tag() {
 		start++
 	}
 	size := sc.tagSize(opener, sc.rest[start:])
+	if opener == "{#" {
+		sc.session.CountTag(len("{##}")) // A comment's text costs nothing.
+	} else {
+		sc.session.CountTag(start + size + 2)
+	}
 	body := sc.rest[start : start+size]
 	body, sc.trimNext = strings.CutSuffix(body, "-")
 	if opener == "{%" && !sc.trimNext {

@@ -2,11 +2,12 @@ package session
 
 import (
 	"strings"
+	"time"
 
 	"github.com/cfy-kube/cfy-kube/internal/fault"
 )
 
-// The limits of one rendering. docs/templates.md lists them.
+// The limits of one rendering. docs/limits.md lists them.
 const (
 	// MaxText bounds the rendered file and each string on the way, in bytes.
 	MaxText = 32 << 20
@@ -24,6 +25,10 @@ const (
 	MaxTagTokens = 20_000
 	// MaxIntegerBits bounds a computed integer. Python prints none larger.
 	MaxIntegerBits = 14_000
+	// maxCode bounds the bytes of all tags together, since the engines spend a hundred on each.
+	maxCode = 1 << 20
+	// maxTime ends a loop whose steps are few enough, but each long.
+	maxTime = time.Minute
 )
 
 // Limit ends the rendering if amount is above limit. The description has one
@@ -66,6 +71,12 @@ func (s *Session) Spend(size int) {
 	s.stopIfEnded()
 }
 
+// CountTag counts the bytes of a tag, with its braces.
+func (s *Session) CountTag(size int) {
+	s.code += size
+	Limit(s.code, maxCode, "the template's tags hold more than %d bytes together")
+}
+
 // Step counts one iteration or call against MaxSteps.
 func (s *Session) Step() {
 	s.steps++
@@ -87,6 +98,9 @@ func (s *Session) Descend(body func()) {
 func (s *Session) stopIfEnded() {
 	if err := s.ctx.Err(); err != nil {
 		panic(abort{err})
+	}
+	if s.late.Load() {
+		panic(abort{fault.Permanent(fault.LimitExceeded, "the template took longer than the limit of %s; check its loops", maxTime)})
 	}
 }
 

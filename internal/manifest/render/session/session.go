@@ -11,6 +11,8 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/cfy-kube/cfy-kube/internal/fault"
 	"github.com/cfy-kube/cfy-kube/internal/yamltext"
@@ -42,6 +44,8 @@ type Session struct {
 	files               map[string]string
 	warned              map[string]bool
 	steps, depth, built int
+	code                int
+	late                atomic.Bool
 }
 
 // abort carries an error, which lacks only its position, up to Run.
@@ -59,6 +63,7 @@ func Run(ctx context.Context, name, source string, host Host, engine func(*Sessi
 		At: Position{name, 1}, ctx: ctx, host: host, source: source,
 		files: map[string]string{}, warned: map[string]bool{},
 	}
+	defer time.AfterFunc(maxTime, func() { s.late.Store(true) }).Stop()
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
