@@ -70,8 +70,9 @@ fuzz:
 lint:
 	scripts/lint
 
+# For example: make bench BENCHFLAGS="-scenarios one,batch -routes direct -rounds 3"
 bench: build
-	$(IN_SANDBOX) go run ./internal/bench
+	$(IN_SANDBOX) go run ./internal/bench $(BENCHFLAGS)
 
 dist:
 	$(DIST) -platforms "$(PLATFORMS)"
