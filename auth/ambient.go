@@ -52,7 +52,8 @@ func (c *connection) fromAmbient(ctx context.Context, configuration property) (*
 	case merged == nil && !source.given() && !selects && c.method == nil && c.host.Getenv("KUBERNETES_SERVICE_HOST") != "":
 		return c.fromPod(ctx)
 	case merged == nil:
-		return nil, configuration.invalid(noCluster+" (no file was found at %s either)", source.name)
+		return nil, configuration.invalid("names no cluster, and no file was found at %s; set KUBECONFIG or --kubeconfig to the path of a kubeconfig, "+
+			"or give the node a connection or a Master", source.name)
 	}
 	chosen, err := merged.choose(source, c.selection)
 	switch {

@@ -78,6 +78,9 @@ func Run(ctx context.Context, args []string, options Options) int {
 		_ = a.printJSON(map[string]string{"error": message})
 	}
 	_, _ = fmt.Fprintf(a.Stderr, "error: %s\n", indent(message))
+	if reasons := reasonsOf(err); len(reasons) > 0 {
+		_, _ = fmt.Fprintf(a.Stderr, "reason: %s\n", indent(a.clean(strings.Join(reasons, ", "))))
+	}
 	if _, failed := errors.AsType[failure](err); failed {
 		return ExitFailure
 	}

@@ -31,6 +31,14 @@ type notYet struct {
 
 func (n *notYet) Error() string { return n.message }
 
+// giveUp makes the final error, which keeps the reason of the last attempt.
+func (n *notYet) giveUp(format string, args ...any) error {
+	if n.reason == "" || n.reason == fault.Interrupted { // The latter is only our own deadline.
+		return fmt.Errorf(format, args...)
+	}
+	return fault.Permanent(n.reason, format, args...)
+}
+
 // perform runs one operation until it is done, has failed for good, or is out of time.
 func (e *execution) perform(ctx context.Context, subject *instance, operation step) error {
 	e.report(subject, EventBegan, operation.name)
@@ -65,10 +73,10 @@ func (e *execution) retry(ctx context.Context, subject *instance, operation step
 			unreachableSince = began
 		}
 		if !unreachableSince.IsZero() && time.Since(unreachableSince) >= e.runner.UnreachableTimeout {
-			return fmt.Errorf("gave up after %s: %s", e.runner.UnreachableTimeout, lastMessage)
+			return pending.giveUp("gave up after %s: %s", e.runner.UnreachableTimeout, lastMessage)
 		}
 		if limit := operation.MaxRetries; limit != nil && *limit >= 0 && number >= *limit {
-			return fmt.Errorf("gave up after max_retries (%d): %s", *limit, lastMessage)
+			return pending.giveUp("gave up after max_retries (%d): %s", *limit, lastMessage)
 		}
 		// Time spent waiting inside the call counts towards the backoff.
 		delay := backoff - time.Since(began)
@@ -82,7 +90,7 @@ func (e *execution) retry(ctx context.Context, subject *instance, operation step
 			}
 		}
 		if !time.Now().Before(e.deadline) {
-			return fmt.Errorf("timed out: %s", lastMessage)
+			return pending.giveUp("timed out: %s", lastMessage)
 		}
 	}
 }

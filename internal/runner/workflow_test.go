@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/cfy-kube/cfy-kube/internal/fault"
 	"github.com/cfy-kube/cfy-kube/internal/runner/store"
 )
 
@@ -54,6 +55,14 @@ func TestRetries(t *testing.T) {
 			require.Equal(t, []string{test.wantState}, s.states())
 		})
 	}
+}
+
+func TestGivingUpKeepsTheReason(t *testing.T) {
+	t.Parallel()
+	s := newScripted(t)
+	s.UnreachableTimeout = time.Nanosecond
+	err := s.install(shop, node("a", lifecycle(answers("create", "Unreachable"))))
+	require.Equal(t, fault.Unreachable, fault.Of(err).Reason)
 }
 
 func TestTheTimeoutReportsTheLastMessageAndAWaitLendsItsSlot(t *testing.T) {
