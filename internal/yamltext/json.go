@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"gopkg.in/yaml.v3"
 )
@@ -27,7 +28,7 @@ func jsonDocuments(text []byte) ([]*yaml.Node, bool) {
 	reader := jsonReader{decoder: json.NewDecoder(bytes.NewReader(text)), text: text, line: 1}
 	reader.decoder.UseNumber()
 	var nodes []*yaml.Node
-	for len(bytes.TrimSpace(text[reader.offset:])) > 0 {
+	for end := int64(len(bytes.TrimRightFunc(text, unicode.IsSpace))); reader.offset < end; {
 		node, ok := reader.value(0)
 		// CheckEntries does not see values that only spaces divide.
 		if !ok || len(nodes) == MaxEntries {

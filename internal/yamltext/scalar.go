@@ -61,6 +61,11 @@ func (c converter) tagged(node *yaml.Node) (any, error) {
 	switch node.Tag {
 	case "!!str", "!!timestamp":
 		return node.Value, nil
+	case bareTag:
+		if c.dialect == Kubernetes {
+			return node.Value, nil
+		}
+		fits = true
 	case "!!null":
 		fits = value == nil
 	case "!!bool":
@@ -127,6 +132,12 @@ func kubernetesNumber(text string) any {
 	digits := strings.ReplaceAll(text, "_", "")
 	if integer, err := strconv.ParseInt(digits, 0, 64); err == nil {
 		return integer
+	}
+	// kubectl also takes a sign after this prefix.
+	if bits, isBinary := strings.CutPrefix(digits, "0b"); isBinary {
+		if integer, err := strconv.ParseInt(bits, 2, 64); err == nil {
+			return integer
+		}
 	}
 	if large, err := strconv.ParseUint(digits, 0, 64); err == nil {
 		return float64(large)
