@@ -3,11 +3,8 @@
 package redact
 
 import (
-	"cmp"
 	"encoding/base64"
 	"encoding/json"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -26,9 +23,8 @@ const (
 // Redactor remembers secret values and masks them. It is safe for concurrent
 // use, and its zero value is ready.
 type Redactor struct {
-	mutex        sync.Mutex
-	values       map[string]bool
-	longestFirst []string
+	mutex  sync.Mutex
+	values index
 }
 
 // Add registers values, with the spellings that they take in messages: quoted,
@@ -36,18 +32,14 @@ type Redactor struct {
 func (r *Redactor) Add(values ...string) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if r.values == nil {
-		r.values = map[string]bool{}
-	}
 	for _, value := range values {
 		if len(strings.TrimSpace(value)) < minBytes {
 			continue
 		}
 		for _, spelling := range spellings(value) {
-			r.values[spelling] = true
+			r.values.add(spelling)
 		}
 	}
-	r.longestFirst = nil
 }
 
 func spellings(value string) []string {
@@ -68,12 +60,7 @@ func spellings(value string) []string {
 func (r *Redactor) Text(text string) string {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if r.longestFirst == nil {
-		r.longestFirst = slices.SortedFunc(maps.Keys(r.values), func(a, b string) int {
-			return cmp.Or(len(b)-len(a), cmp.Compare(a, b))
-		})
-	}
-	for _, value := range r.longestFirst {
+	for _, value := range r.values.candidates(text) {
 		if len(value) >= wordBytes {
 			text = strings.ReplaceAll(text, value, Mask)
 		} else {
