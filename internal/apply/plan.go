@@ -30,21 +30,34 @@ func (e *Engine) Plan(ctx context.Context, items []Item, mode Mode) ([]*Step, er
 		return nil, err
 	}
 	changingCRDs := map[string]bool{}
-	for _, stage := range inStages(steps) {
-		err := inParallel(ctx, e.Concurrency, stage, func(step *Step) error {
+	for _, wave := range crdsFirst(steps) {
+		err := inParallel(ctx, e.Concurrency, wave, func(step *Step) error {
 			step.mode, step.awaitsCRD = mode, changingCRDs[crdName(step.Ref.Resource)]
 			return e.decide(ctx, step)
 		})
 		if err != nil {
 			return nil, err
 		}
-		for _, step := range stage {
+		for _, step := range wave {
 			if isCRD(step.Ref) && step.Action != Unchanged && step.Action != Keep {
 				changingCRDs[step.Ref.Name] = true
 			}
 		}
 	}
 	return steps, e.preflight(ctx, steps)
+}
+
+// crdsFirst parts steps for planning. Nothing is written yet, so the only order that counts is a CRD's before its objects.
+func crdsFirst(steps []*Step) [2][]*Step {
+	var crds, rest []*Step
+	for _, step := range steps {
+		if isCRD(step.Ref) {
+			crds = append(crds, step)
+		} else {
+			rest = append(rest, step)
+		}
+	}
+	return [2][]*Step{crds, rest}
 }
 
 // FirstRefusal returns the first reason for which steps cannot be carried out.

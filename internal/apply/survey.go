@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/cfy-kube/cfy-kube/internal/kube"
 )
@@ -30,12 +31,16 @@ func (e *Engine) Look(ctx context.Context, items []Item) ([]*Step, error) {
 		groups[key] = append(groups[key], steps[i])
 	}
 	var unread []*Step
-	for _, group := range slices.Collect(maps.Values(groups)) {
+	var mutex sync.Mutex
+	err := inParallel(ctx, e.Concurrency, slices.Collect(maps.Values(groups)), func(group []*Step) error {
 		rest, err := e.lookByList(ctx, group)
-		if err != nil {
-			return nil, err
-		}
+		mutex.Lock()
+		defer mutex.Unlock()
 		unread = append(unread, rest...)
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
 	return steps, inParallel(ctx, e.Concurrency, unread, func(step *Step) error { return e.lookByName(ctx, step) })
 }

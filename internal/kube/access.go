@@ -7,8 +7,13 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// ServerVersion returns the server's release, such as "v1.34.3".
+// ServerVersion returns the server's release, such as "v1.34.3". The answer is remembered.
 func (c *Client) ServerVersion(ctx context.Context) (string, error) {
+	c.discovery.mutex.Lock()
+	defer c.discovery.mutex.Unlock()
+	if c.discovery.version != "" {
+		return c.discovery.version, nil
+	}
 	const what = "read /version"
 	body, err := c.send(ctx, what, func() *rest.Request { return c.rest.Get().AbsPath("/version") })
 	if err != nil {
@@ -20,6 +25,7 @@ func (c *Client) ServerVersion(ctx context.Context) (string, error) {
 	if decode(what, body, &version) != nil || version.GitVersion == "" {
 		return "", notAnAPIServer(what)
 	}
+	c.discovery.version = version.GitVersion
 	return version.GitVersion, nil
 }
 

@@ -42,6 +42,7 @@ type Client struct {
 	credential     func() credential
 	// lastRefused is when a connection was last refused, in Unix nanoseconds.
 	lastRefused atomic.Int64
+	firstDial   firstDial
 }
 
 // New builds a client. It sends no request.
@@ -96,6 +97,8 @@ func (c *Client) send(ctx context.Context, what string, build func() *rest.Reque
 func (c *Client) sendOnce(ctx context.Context, request *rest.Request) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.requestTimeout)
 	defer cancel()
+	ctx, done := c.firstDial.join(ctx)
+	defer done()
 	result := request.MaxRetries(0).Do(ctx)
 	if err := result.Error(); err != nil {
 		return nil, asConflict(err)

@@ -17,6 +17,7 @@ import (
 type discoveryCache struct {
 	mutex     sync.Mutex
 	resources map[string][]Resource
+	version   string
 }
 
 // discover reads a discovery document, and leaves into empty if the server has none at that path.

@@ -113,6 +113,11 @@ func (c *Client) patch(ctx context.Context, verb string, ref Ref, patchType type
 		if write.Force {
 			request.Param("force", "true")
 		}
+		if patchType == types.ApplyYAMLPatchType {
+			// An apply refuses unknown fields anyway. This only spares the server
+			// a second parse in search of repeated keys, which a map cannot have.
+			request.Param("fieldValidation", metav1.FieldValidationIgnore)
+		}
 		return request
 	})
 }
@@ -176,6 +181,8 @@ func (c *Client) Delete(ctx context.Context, ref Ref, live *Object, deletion Del
 	if err != nil {
 		return false, err
 	}
-	// The server answers with a Status once the object has left storage.
-	return answer.GetKind() == "Status" && answer.GetAPIVersion() == "v1", nil
+	// The server answers with a Status once the object has left storage. For some core
+	// kinds it answers with the object, which has a deletionTimestamp if it lives on.
+	left := answer.GetKind() == "Status" || answer.GetUID() == uid && answer.GetDeletionTimestamp() == nil
+	return left && answer.GetAPIVersion() == "v1", nil
 }
