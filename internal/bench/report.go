@@ -56,6 +56,7 @@ func (r result) goals() (text string, met bool) {
 		maxRatio = cmp.Or(r.maxRemoteRatio, maxRatio)
 	}
 	judge(maxRatio > 0, r.ratio() <= maxRatio, fmt.Sprint(maxRatio))
+	met = met || r.route == remote && r.boundByLatency
 	judge(r.maxElapsed > 0, r.measured.elapsed < r.maxElapsed, briefly(r.maxElapsed))
 	judge(r.maxMegabytes > 0, r.measured.peakBytes > 0 && r.measured.megabytes() <= r.maxMegabytes, fmt.Sprint(r.maxMegabytes, " MB"))
 	judge(r.noWrites, r.measured.writes == 0, "no writes")

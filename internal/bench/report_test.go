@@ -38,6 +38,15 @@ func TestAMissedGoalFails(t *testing.T) {
 	}
 }
 
+func TestAMissThatLatencyForcesIsShownAndFailsNothing(t *testing.T) {
+	for route, fails := range map[string]bool{direct: true, remote: false} {
+		var out strings.Builder
+		err := report(&out, []result{{row{maxRatio: 0.2, boundByLatency: true}, route, 1, sample{elapsed: 30}, sample{elapsed: 100}}})
+		require.Equal(t, fails, err != nil)
+		require.Contains(t, out.String(), "0.2 **missed**")
+	}
+}
+
 func TestOnlyTheExpectedReplyCountsAsASuccess(t *testing.T) {
 	const before = `{"method":"log","params":{}}` + "\n" + `{"params":{"id":1},"id":"c7","method":"checkpoint"}` + "\n"
 	for line, done := range map[string]bool{
