@@ -11,6 +11,7 @@ import (
 var shipped = []string{
 	"LICENSE", "README.md", "docs/*.md", "docs/*.png",
 	"examples/hello-world/blueprint.yaml", "examples/hello-world/hello.yaml",
+	"examples/overrides/blueprint.yaml", "examples/overrides/shop.yaml",
 	"examples/kustomize/blueprint.yaml", "examples/kustomize/base/*.yaml", "examples/kustomize/overlays/prod/*.yaml",
 }
 
