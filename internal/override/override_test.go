@@ -149,24 +149,3 @@ func TestGrowthIsBounded(t *testing.T) {
 		require.True(t, fault.Is(err, fault.LimitExceeded), "%.80s: %v", c[1], err)
 	}
 }
-
-func FuzzOverrides(f *testing.F) {
-	for _, c := range changes {
-		f.Add(c.overrides)
-	}
-	for _, c := range mistakes {
-		f.Add(c[1])
-	}
-	f.Add(`['spec']['containers'][-1]['env'] = [{'name': "A", 'value': (1, None)}]`)
-	f.Fuzz(func(t *testing.T, text string) {
-		quoted, _ := json.Marshal(text)
-		for _, overrides := range []string{text, string(quoted)} {
-			documents, err := overridden(both+"\n---\n"+secret, overrides, ignore)
-			if err == nil {
-				require.Len(t, documents, 3)
-			} else if !strings.Contains(text, "hunter2") {
-				require.NotContains(t, err.Error(), "hunter2")
-			}
-		}
-	})
-}

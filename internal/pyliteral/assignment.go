@@ -9,13 +9,13 @@ import (
 
 // StartsWithSubscript reports text that opens as ['key'] does.
 func StartsWithSubscript(text string) bool {
-	inside, opened := strings.CutPrefix(strings.TrimSpace(text), "[")
+	inside, opened := strings.CutPrefix(strings.TrimSpace(strings.TrimPrefix(text, byteOrderMark)), "[")
 	return opened && StartsWithString(strings.TrimSpace(inside))
 }
 
 // ParseAssignment reads ['spec']['ports'][0] = VALUE. Each subscript is a string or an int64.
 func ParseAssignment(text string) (subscripts []any, value any, err error) {
-	p := &parser{text: text, rest: text}
+	p := newParser(text)
 	if !utf8.ValidString(text) {
 		return nil, nil, fault.Permanent(fault.InvalidDefinition, "the text is not valid UTF-8")
 	}

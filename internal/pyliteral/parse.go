@@ -36,9 +36,10 @@ const byteOrderMark = "\uFEFF"
 
 type parser struct{ text, rest string }
 
-// newParser reads CRLF as Python does, within strings too.
+// newParser reads CRLF and CR as Python does, within strings too.
 func newParser(text string) *parser {
 	text = strings.ReplaceAll(strings.TrimPrefix(text, byteOrderMark), "\r\n", "\n")
+	text = strings.ReplaceAll(text, "\r", "\n")
 	return &parser{text: text, rest: text}
 }
 
@@ -50,7 +51,7 @@ func (p *parser) fail(problem string) error {
 
 func (p *parser) skipSpace() {
 	for {
-		p.rest = strings.TrimLeft(p.rest, " \t\r\n\f")
+		p.rest = strings.TrimLeft(p.rest, " \t\n\f")
 		if !strings.HasPrefix(p.rest, "#") && !strings.HasPrefix(p.rest, "\\\n") {
 			return
 		}
@@ -134,7 +135,7 @@ func (p *parser) dict(depth int) (any, error) {
 }
 
 func (p *parser) word() (any, error) {
-	end := strings.IndexAny(p.rest, ",:]}) \t\r\n\f#")
+	end := strings.IndexAny(p.rest, ",:]}) \t\n\f#\\")
 	if end < 0 {
 		end = len(p.rest)
 	}

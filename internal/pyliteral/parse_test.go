@@ -16,6 +16,7 @@ func TestParse(t *testing.T) {
 		"{u'a': (1, -2.5,), 80: None, # note\n}": map[string]any{"a": []any{int64(1), -2.5}, "80": nil},
 		`[True, False, (), (1), (1,)]`:           []any{true, false, []any{}, int64(1), []any{int64(1)}},
 		`[0x1F, 0o644, 1_000, 1e3, 5L]`:          []any{int64(31), int64(420), int64(1000), 1000.0, int64(5)},
+		"\uFEFF[1\\\r\n, #\r'''a\r\nb''']":       []any{int64(1), "a\nb"},
 		`9007199254740993`:                       int64(9007199254740993),
 		`'it\'s\n\xe9\u20ac\U0001F600\101\d'`:    "it's\né€😀A\\d",
 		`r'\n\'' "b" '''c'd'''`:                  `\n\'bc'd`,
