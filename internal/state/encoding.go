@@ -57,18 +57,31 @@ func readInventory(raw json.RawMessage) (inventory, error) {
 		return stored, fault.Permanent(fault.InvalidState,
 			"the runtime property %s has format %d, and this release reads up to %d; use a newer cfy-kube", inventoryProperty, stored.Version, formatVersion)
 	}
-	whole := err == nil && stored.Version > 0
-	for _, record := range stored.Objects {
-		whole = whole && record.isWhole()
-	}
-	for _, release := range stored.Releases {
-		whole = whole && release.Namespace != "" && release.Name != ""
-	}
-	if !whole {
+	if err != nil || !stored.isWhole() {
 		return stored, fault.Permanent(fault.InvalidState,
 			"the runtime property %s is damaged; restore it, or remove it to let the objects be found again by their marks", inventoryProperty)
 	}
 	return stored, nil
+}
+
+func (i inventory) isWhole() bool {
+	// Of two records of one object, either might hold the right UID.
+	seen := make(map[kube.ID]bool, len(i.Objects))
+	for _, record := range i.Objects {
+		id := record.Ref().ID()
+		if seen[id] || !record.isWhole() {
+			return false
+		}
+		seen[id] = true
+	}
+	for _, release := range i.Releases {
+		if release.Namespace == "" || release.Name == "" {
+			return false
+		}
+	}
+	// Some times can be read but not written, which would fail every checkpoint.
+	_, err := i.Clock.Start.MarshalJSON()
+	return err == nil && i.Version > 0
 }
 
 func (r Record) isWhole() bool {

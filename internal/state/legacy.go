@@ -48,7 +48,7 @@ func (s *State) readLegacy(mirrorJSON, definitionsJSON json.RawMessage) {
 		}
 		record.Key = key
 		s.put(record)
-		s.byKey[key].mirror, _ = shown[key].(map[string]any)
+		s.entries[record.Ref().ID()].mirror, _ = shown[key].(map[string]any)
 	}
 	delete(s.foreign, legacyFlagProperty)
 }

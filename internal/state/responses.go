@@ -25,7 +25,7 @@ func (s *State) ReadLegacyResponses(keys ...string) {
 		if record, whole := legacyRecord(response); whole {
 			record.Key = key
 			s.put(record)
-			s.byKey[key].mirror = response
+			s.entries[record.Ref().ID()].mirror = response
 		}
 	}
 }

@@ -27,6 +27,8 @@ func TestAnInventoryThatCannotBeReadWholeIsRefused(t *testing.T) {
 	for _, inventory := range []string{
 		`{"version":99}`, `{}`, `[]`, `"text"`, `{"version":1,"objects":{}}`, `{"version":1,"objects":[{"kind":"Pod"}]}`,
 		`{"version":1,"objects":[{"apiVersion":"v1","kind":"Pod","plural":"pods","name":"p","edits":[{"path":[],"value":"1","anchor":3}]}]}`,
+		`{"version":1,"objects":[{"apiVersion":"v1","kind":"Pod","plural":"pods","name":"p","uid":"1"},{"apiVersion":"v1","kind":"Pod","plural":"pods","name":"p"}]}`,
+		`{"version":1,"clock":{"operation":"create","start":"2026-01-02T03:04:05+24:00"}}`,
 	} {
 		_, err := Open([]byte(`{"__cfy_kube":` + inventory + `}`))
 		require.True(t, fault.Is(err, fault.InvalidState), "%s: %v", inventory, err)
