@@ -83,7 +83,7 @@ func (f Folder) Load(_ context.Context, id string) (*Deployment, []Instance, err
 		return nil, nil, damaged(f.deploymentFile(id), fmt.Errorf("it is the record of %q", deployment.ID))
 	}
 	if deployment.lacksBlueprint() {
-		return nil, nil, damaged(f.deploymentFile(id), errors.New("it holds no blueprint"))
+		return nil, nil, damaged(f.deploymentFile(id), errors.New("it holds no whole blueprint"))
 	}
 	var instances []Instance
 	for _, entry := range entries {

@@ -98,7 +98,7 @@ func TestARevisionWithNoBlueprintIsDamage(t *testing.T) {
 	folder := Folder(t.TempDir())
 	require.NoError(t, folder.SaveDeployment(t.Context(), &Deployment{ID: "shop", Blueprint: &blueprint.Blueprint{}, Former: []Revision{{}}}))
 	_, _, err := folder.Load(t.Context(), "shop")
-	require.ErrorContains(t, err, "it holds no blueprint")
+	require.ErrorContains(t, err, "it holds no whole blueprint")
 }
 
 func TestAWriteCutShortIsIgnored(t *testing.T) {

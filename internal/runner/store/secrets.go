@@ -71,7 +71,7 @@ func (s *Secrets) Load(ctx context.Context, id string) (*Deployment, []Instance,
 		return nil, nil, err
 	}
 	if deployment.ID != id || deployment.lacksBlueprint() {
-		return nil, nil, s.damaged(id, head.GetName(), errors.New("it is not this deployment's record"))
+		return nil, nil, s.damaged(id, head.GetName(), errors.New("it is not this deployment's whole record"))
 	}
 	var instances []Instance
 	for _, head := range found.heads(recordInstance) {

@@ -84,7 +84,7 @@ type Deployment struct {
 }
 
 func (d *Deployment) lacksBlueprint() bool {
-	return d.Blueprint == nil || slices.ContainsFunc(d.Former, func(revision Revision) bool { return revision.Blueprint == nil })
+	return !d.Blueprint.Intact() || slices.ContainsFunc(d.Former, func(revision Revision) bool { return !revision.Blueprint.Intact() })
 }
 
 // Revision is an earlier blueprint, kept for as long as an instance needs it to be uninstalled.
