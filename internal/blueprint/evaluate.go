@@ -1,6 +1,7 @@
 package blueprint
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -46,6 +47,8 @@ type evaluator struct {
 	// open holds the references being followed, to find cycles.
 	open  []string
 	spent int
+	// depth counts the values being evaluated, and carried a rehearsal's lengths within the outermost.
+	depth, carried int
 	// secretsRead counts the calls of get_secret, to tell which results come from one.
 	secretsRead int
 }
@@ -57,12 +60,40 @@ func (e *evaluator) spend(size int) error {
 	return nil
 }
 
-func (e *evaluator) evaluate(value any, self string) (any, error) {
-	size := 0
-	if text, ok := value.(string); ok && e.rehearsal == nil {
-		size = len(text)
+// carry counts a value that is passed along. One rehearsal serves a whole
+// blueprint, so there the lengths add up only within one outermost value.
+func (e *evaluator) carry(length int) error {
+	if e.rehearsal == nil {
+		return e.spend(length)
 	}
-	if err := e.spend(size); err != nil {
+	if e.carried += length; e.carried > maxEvaluated {
+		return e.spend(e.carried)
+	}
+	return e.spend(0)
+}
+
+// ownLength leaves out the values within a list or map.
+func ownLength(value any) (length int) {
+	switch typed := value.(type) {
+	case string:
+		return len(typed)
+	case json.Number:
+		return len(typed)
+	case *ordered.Map:
+		for key := range typed.All() {
+			length += len(key)
+		}
+	}
+	return length
+}
+
+func (e *evaluator) evaluate(value any, self string) (any, error) {
+	if e.depth == 0 {
+		e.carried = 0
+	}
+	e.depth++
+	defer func() { e.depth-- }()
+	if err := e.carry(ownLength(value)); err != nil {
 		return nil, err
 	}
 	if name, argument, ok := dsltype.Function(value); ok {

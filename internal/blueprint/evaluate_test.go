@@ -1,7 +1,9 @@
 package blueprint
 
 import (
+	"encoding/json"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -90,6 +92,29 @@ func TestRunawayReferencesAreRefused(t *testing.T) {
 	}
 	_, err := (&Blueprint{}).Evaluate(parse(t, "{get_input: i60}"), Scope{Inputs: inputs})
 	require.True(t, fault.Is(err, fault.LimitExceeded), err)
+}
+
+func TestWhateverReferencesMultiplyCountsTowardsTheLimit(t *testing.T) {
+	t.Parallel()
+	long := strings.Repeat("1", 1<<20)
+	keyed := ordered.NewMap()
+	keyed.Set(long, nil)
+	for _, large := range []any{long, keyed, json.Number(long)} {
+		inputs := ordered.NewMap()
+		inputs.Set("large", large)
+		copies := func(count int) any { return parse(t, "["+strings.Repeat("{get_input: large}, ", count)+"]") }
+		b := &Blueprint{}
+		_, err := b.Evaluate(copies(65), Scope{Inputs: inputs})
+		require.True(t, fault.Is(err, fault.LimitExceeded), "%T: %v", large, err)
+
+		rehearsal := b.rehearse(inputs)
+		for range 2 {
+			_, err = rehearsal.evaluate(copies(63), anyNode)
+			require.NoError(t, err, "each value has a budget of its own")
+		}
+		_, err = rehearsal.evaluate(copies(65), anyNode)
+		require.True(t, fault.Is(err, fault.LimitExceeded), "%T: %v", large, err)
+	}
 }
 
 func TestSecrets(t *testing.T) {

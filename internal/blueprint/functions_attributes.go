@@ -50,6 +50,7 @@ func (e *evaluator) getAttributesList(ref reference, node *Node) (any, error) {
 func (e *evaluator) getAttributesDict(ref reference, node *Node) (any, error) {
 	var names []string
 	var wanted []reference
+	taken := map[string]bool{}
 	for _, entry := range ref.path {
 		path, isList := entry.([]any)
 		if !isList {
@@ -60,9 +61,10 @@ func (e *evaluator) getAttributesDict(ref reference, node *Node) (any, error) {
 			keys[index] = pythonText(key)
 		}
 		name := strings.Join(keys, ".")
-		if len(path) == 0 || slices.ContainsFunc(path, isNoKey) || slices.Contains(names, name) {
+		if len(path) == 0 || slices.ContainsFunc(path, isNoKey) || taken[name] {
 			return nil, fmt.Errorf("%s: after the node come keys or lists of keys, each different when joined by dots", ref.shown)
 		}
+		taken[name] = true
 		names, wanted = append(names, name), append(wanted, reference{name: ref.name, path: path, shown: ref.shown})
 	}
 	if e.rehearsal != nil {
