@@ -1,6 +1,7 @@
 package release
 
 import (
+	"context"
 	"maps"
 	"reflect"
 	"slices"
@@ -11,7 +12,7 @@ import (
 // sameButForChance reports whether the helm program made last from the goal's
 // chart and values, so that an upgrade would only draw new passwords. Subcharts
 // are not stored, so last is rendered twice more: it must match wherever those agree.
-func (r *Release) sameButForChance(last, next *Revision, goal *Goal) (bool, error) {
+func (r *Release) sameButForChance(ctx context.Context, last, next *Revision, goal *Goal) (bool, error) {
 	if last.ChartDigest() != next.ChartDigest() || len(last.Values)+len(next.Values) > 0 && Digest(last.Values) != Digest(next.Values) {
 		return false, nil
 	}
@@ -25,7 +26,9 @@ func (r *Release) sameButForChance(last, next *Revision, goal *Goal) (bool, erro
 		if err != nil {
 			return false, err
 		}
-		again, err := r.Driver.Render(chart, goal.Values, base, last.Number, r.Settings)
+		again, err := renderWithinLimits(ctx, func() (*Revision, error) {
+			return r.Driver.Render(chart, goal.Values, base, last.Number, r.Settings)
+		})
 		if err != nil {
 			// A chart may refuse to be rendered as an install once it is installed.
 			return false, transientOnly(err)

@@ -112,7 +112,9 @@ func (r *Release) chooseTarget(ctx context.Context, plan *Plan) error {
 	if last != nil && last.Status == uninstalling {
 		base = nil
 	}
-	if plan.target, err = r.Driver.Render(chart, goal.Values, base, r.nextNumber(), r.Settings); err != nil {
+	number := r.nextNumber()
+	render := func() (*Revision, error) { return r.Driver.Render(chart, goal.Values, base, number, r.Settings) }
+	if plan.target, err = renderWithinLimits(ctx, render); err != nil {
 		return fmt.Errorf("render %s: %w", r.Address, err)
 	}
 	r.hideSecretsOf(plan.target)
@@ -127,7 +129,7 @@ func (r *Release) chooseTarget(ctx context.Context, plan *Plan) error {
 	}
 	same := contentOf(last) == contentOf(plan.target)
 	if !same && !last.hasOrigin() {
-		same, err = r.sameButForChance(last, plan.target, goal)
+		same, err = r.sameButForChance(ctx, last, plan.target, goal)
 	}
 	if same {
 		plan.target = last

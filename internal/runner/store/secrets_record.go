@@ -75,13 +75,15 @@ func chunksOf(head *kube.Object) (names []string, err error) {
 	return names, nil
 }
 
-func encodeParts(record any) ([][]byte, error) {
+func encodeParts(record any) ([][]byte, error) { return encodeWithin(maxRecordBytes, record) }
+
+func encodeWithin(limit int, record any) ([][]byte, error) {
 	data, err := json.Marshal(envelope[any]{Format: Format, Record: record})
 	if err != nil {
 		return nil, err
 	}
-	if len(data) > maxRecordBytes {
-		return nil, fmt.Errorf("the record has more than %d MiB; split the node or the deployment", maxRecordBytes>>20)
+	if len(data) > limit {
+		return nil, fmt.Errorf("the record has more than %d MiB; split the node or the deployment", limit>>20)
 	}
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
