@@ -26,6 +26,7 @@ func run(args []string) int {
 
 	// Every operation pays for start-up, so this comes before the commands are built.
 	if slices.Equal(args, []string{"rpc"}) {
+		paceCollector()
 		if err := plugin.Serve(ctx, os.Stdin, os.Stdout, plugin.Options{Version: version, Getenv: os.Getenv}); err != nil {
 			fmt.Fprintln(os.Stderr, "cfy-kube rpc:", err)
 			return cli.ExitFailure
