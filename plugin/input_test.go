@@ -10,6 +10,8 @@ import (
 	"testing/iotest"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/cfy-kube/cfy-kube/internal/sandbox/limittest"
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -132,6 +134,7 @@ func TestBadParamsNameTheFieldAndKeepTheState(t *testing.T) {
 
 func TestMessagesPastTheLimitAreSkipped(t *testing.T) {
 	t.Parallel()
+	limittest.Pin(t, "Size of a request", maxMessageSize)
 	const limit = 100_000
 	exact := `"` + strings.Repeat("x", limit-2) + `"`
 	input := exact + "\r\n" + strings.Repeat(" [", 2*limit) + "\n1\n[\n" + strings.Repeat("12345,\n", limit/2) + "0]\n2"

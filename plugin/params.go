@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"strings"
 
 	"github.com/cfy-kube/cfy-kube/internal/fault"
+	"github.com/cfy-kube/cfy-kube/internal/yamltext"
 	"github.com/cfy-kube/cfy-kube/plugin/protocol"
 )
 
@@ -80,6 +82,12 @@ func checkMaps(params *protocol.Params) error {
 			*m.value = nil
 		} else if !isObject(*m.value) {
 			return invalidParams("params.%s must be an object", m.name)
+		}
+		// Refusing a state would leave its objects with no way to be deleted.
+		if !strings.HasSuffix(m.name, "runtime_properties") {
+			if err := yamltext.CheckEntries("params."+m.name, *m.value); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -136,6 +136,9 @@ func (l *loader) checkLayout() {
 			l.problems.Add(templates[node.ID], "%v", err)
 		}
 	}
+	if err := checkTotal(nests); err != nil {
+		l.problems.Add(templates[l.blueprint.Nodes[0].ID], "%v", err)
+	}
 }
 
 func (b *Blueprint) group(name string) *Group {

@@ -45,15 +45,17 @@ func (l *loader) followImports(ctx context.Context) {
 	defer cancel()
 	for index := 0; index < len(l.pending); index++ {
 		next := l.pending[index]
+		if ctx.Err() == nil {
+			l.follow(ctx, next.item, next.from)
+		}
 		switch {
 		case ctx.Err() != nil:
 			l.failImport(next.item, "the imports took longer than the limit of %s", maxImportsTime)
-		case len(l.imported) > maxImports:
+		case l.importedFiles > maxImports:
 			l.failImport(next.item, "the blueprint has more than the limit of %d imports", maxImports)
 		case l.importedSize > maxImportsSize:
 			l.failImport(next.item, "the imports are larger than the limit of %d MiB", maxImportsSize>>20)
 		default:
-			l.follow(ctx, next.item, next.from)
 			continue
 		}
 		return
@@ -183,6 +185,7 @@ func (l *loader) firstImport(key string) bool {
 }
 
 func (l *loader) addText(name string, data []byte, at origin) {
+	l.importedFiles++
 	l.importedSize += len(data)
 	file := l.parse(name, data)
 	if file == nil {

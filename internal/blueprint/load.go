@@ -67,10 +67,11 @@ func read(ctx context.Context, path string) (*loader, error) {
 type loader struct {
 	blueprint *Blueprint
 	// shownDir is the blueprint's folder as the user named it.
-	shownDir     string
-	imported     map[string]bool
-	importedSize int
-	pending      []pendingImport
+	shownDir      string
+	imported      map[string]bool
+	importedFiles int
+	importedSize  int
+	pending       []pendingImport
 	// incomplete says that a file could not be read; partial, that one was refused.
 	incomplete, partial bool
 	// namespaces are those of the imports that were refused.

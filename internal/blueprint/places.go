@@ -70,6 +70,17 @@ func (p Place) checkSize() error {
 	return nil
 }
 
+func checkTotal(nests map[string]Place) error {
+	total := 0
+	for _, nest := range nests {
+		total += nest.size()
+	}
+	if total > maxAllInstances {
+		return fmt.Errorf("the deployment would have more than %d instances; split it", maxAllInstances)
+	}
+	return nil
+}
+
 // Key tells a place from the node's others, and must never change: instance ids
 // come from it. It depends on no count, and the first instance of a container or
 // group adds nothing, so scaling or grouping leaves the instances that stay alone.

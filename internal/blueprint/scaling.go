@@ -12,6 +12,7 @@ import (
 
 const (
 	maxInstances     = 1000
+	maxAllInstances  = 20_000
 	defaultInstances = "default_instances"
 )
 
@@ -106,5 +107,5 @@ func (b *Blueprint) Scaled(scope Scope) (*Blueprint, error) {
 			fix(&scaled.Groups[index].Instances, group.Scaling, "", fmt.Sprintf("group %q", group.Name))
 		}
 	}
-	return &scaled, errors.Join(problems...)
+	return &scaled, errors.Join(append(problems, checkTotal(scaled.nests()))...)
 }

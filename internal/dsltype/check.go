@@ -9,7 +9,12 @@ import (
 )
 
 // maxFields bounds one check, since nested data types multiply their defaults.
-const maxFields = 100_000
+const (
+	maxFields     = 100_000
+	tooManyFields = "data types expand to more than"
+)
+
+func isTooManyFields(problem Problem) bool { return strings.Contains(problem.Message, tooManyFields) }
 
 func primitives() []string {
 	return append([]string{"string", "integer", "float", "boolean", "list", "dict", "regex", "textarea"}, managerObjects()...)
@@ -121,8 +126,12 @@ func (c *checker) value(item *Item, base any, typeName, path string) any {
 
 func (c *checker) fields(given *Item, of *Type, base *ordered.Map, prefix string) *ordered.Map {
 	result := ordered.NewMap()
+	// Every other use of such a type would spend the whole budget again.
+	if c.visited == 0 && slices.ContainsFunc(*c.problems, isTooManyFields) {
+		return result
+	}
 	if c.visited += len(of.Properties); c.visited > maxFields {
-		c.problems.Add(given, "%s: data types expand to more than %d fields", c.subject, maxFields)
+		c.problems.Add(given, "%s: %s %d fields", c.subject, tooManyFields, maxFields)
 		return result
 	}
 	for _, key := range given.Map().Keys() {

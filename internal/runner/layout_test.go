@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cfy-kube/cfy-kube/internal/ordered"
+	"github.com/cfy-kube/cfy-kube/internal/sandbox/limittest"
 )
 
 func plainNode(id, rest string) string {
@@ -76,6 +77,7 @@ func TestCapabilitiesHaveLimits(t *testing.T) {
 	require.ErrorContains(t, read("own"), "its own capability")
 
 	offer("d0", "end")
+	limittest.Pin(t, "Chain of capabilities", maxCapabilityDepth)
 	for depth := range maxCapabilityDepth + 1 {
 		offer(fmt.Sprint("d", depth+1), fmt.Sprintf("{get_capability: [d%d, c]}", depth))
 	}
