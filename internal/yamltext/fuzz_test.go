@@ -3,6 +3,8 @@ package yamltext_test
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -111,6 +113,19 @@ func FuzzJoinedDocuments(f *testing.F) {
 	})
 }
 
+// hasRoundedKey finds a number as a key that kubectl may respell with 32 bits. We keep all its digits.
+func hasRoundedKey(value any) bool {
+	items, _ := value.([]any)
+	entries, _ := value.(*ordered.Map)
+	for key, item := range entries.All() {
+		if number, err := strconv.ParseFloat(key, 64); err == nil && (strconv.FormatFloat(number, 'g', -1, 32) != key || number == 0) {
+			return true
+		}
+		items = append(items, item)
+	}
+	return slices.ContainsFunc(items, hasRoundedKey)
+}
+
 // What both we and kubectl accept, both must read alike.
 func FuzzAgainstKubectl(f *testing.F) {
 	for _, seed := range documentSeeds {
@@ -124,7 +139,7 @@ func FuzzAgainstKubectl(f *testing.F) {
 		}
 		text = "top:\n " + strings.ReplaceAll(text, "\n", "\n ") + "\n"
 		ours, err := yamltext.Parse("f", []byte(text), yamltext.Kubernetes)
-		if err != nil {
+		if err != nil || hasRoundedKey(ours) {
 			return
 		}
 		var theirs any
