@@ -102,8 +102,8 @@ func (w *waiter) lookAndFollow(ctx context.Context) (err error) {
 	return w.follow(ctx)
 }
 
-// follow is the wait loop. Followers and the inspector record what they see; it
-// reports, and decides when the wait is over.
+// follow is the wait. Followers and the inspector record what they see, and
+// reportUntilOver decides when it is over.
 func (w *waiter) follow(ctx context.Context) (err error) {
 	ctx, cancel := context.WithDeadline(ctx, w.options.Until)
 	group, ctx := errgroup.WithContext(ctx)
@@ -123,6 +123,19 @@ func (w *waiter) follow(ctx context.Context) (err error) {
 	if w.diagnoses {
 		start(w.keepInspecting)
 	}
+	w.reportUntilOver(ctx)
+	return nil
+}
+
+// A pass over all the entries for each change would take quadratic time, so a
+// long list is given time to gather changes between two passes.
+const (
+	restPerHundred = time.Millisecond
+	longestRest    = 50 * time.Millisecond
+)
+
+func (w *waiter) reportUntilOver(ctx context.Context) {
+	rest := min(time.Duration(len(w.entries)/100)*restPerHundred, longestRest)
 	reportedDone, reported := -1, ""
 	for {
 		statuses := w.statuses()
@@ -131,12 +144,12 @@ func (w *waiter) follow(ctx context.Context) (err error) {
 			reportedDone, reported = done, summary
 			w.options.Progress(done, statuses, summary)
 		}
-		if over {
-			return nil
+		if over || rest > 0 && kube.Sleep(ctx, rest) != nil {
+			return
 		}
 		select {
 		case <-ctx.Done():
-			return nil
+			return
 		case <-w.changed:
 		}
 	}
