@@ -130,9 +130,7 @@ func (p *page) change(change runner.Change, names map[string]string) {
 		sign = "="
 	}
 	p.line(1, sign, title)
-	for _, field := range change.Fields {
-		p.field(field)
-	}
+	p.fields(change.Fields)
 	if change.Refusal != "" {
 		p.line(3, "!", "refused: "+change.Refusal)
 	}

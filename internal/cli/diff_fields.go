@@ -18,9 +18,21 @@ const (
 	contextLines = 3
 	// longString is the length past which one line of text is compared in pieces.
 	longString = 80
+	// A CRD's schema has thousands of fields and lines. These many are shown of one object, and in a row.
+	mostFields = 100
+	longestRun = 200
 	// maxComparisons bounds the matcher, whose cost is quadratic.
 	maxComparisons = 25_000_000
 )
+
+func (p *page) fields(fields []protocol.Field) {
+	for _, field := range fields[:min(len(fields), mostFields)] {
+		p.field(field)
+	}
+	if more := len(fields) - mostFields; more > 0 {
+		p.line(fieldDepth, " ", fmt.Sprintf("... %d more fields; --json shows all", more))
+	}
+}
 
 func (p *page) field(field protocol.Field) {
 	before, after := linesOf(field.Live), linesOf(field.Desired)
@@ -128,8 +140,11 @@ func withNumbers(value any) any {
 // lines shows what differs, with some lines of context.
 func (p *page) lines(before, after []string) {
 	show := func(sign string, lines []string) {
-		for _, line := range lines {
+		for _, line := range lines[:min(len(lines), longestRun)] {
 			p.line(fieldDepth+2, sign, line)
+		}
+		if more := len(lines) - longestRun; more > 0 {
+			p.line(fieldDepth+2, sign, fmt.Sprintf("... %d more lines; --json shows all", more))
 		}
 	}
 	if len(before)*len(after) > maxComparisons {
