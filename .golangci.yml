@@ -115,10 +115,10 @@ linters:
           deny:
             - {pkg: github.com/cfy-kube/cfy-kube/internal/report, desc: imports point one way}
         runner:
-          files: [$all, "!$test", "!**/internal/cli/**", "!**/internal/report/**", "!**/internal/runner/**"]
+          files: [$all, "!$test", "!**/internal/cli/**", "!**/internal/report/**", "!**/internal/runner/**", "!**/testdata/recorder/**"]
           deny:
             - {pkg: github.com/cfy-kube/cfy-kube/internal/runner, desc: the plugin knows no host}
         blueprint:
-          files: [$all, "!$test", "!**/internal/cli/**", "!**/internal/runner/**"]
+          files: [$all, "!$test", "!**/internal/cli/**", "!**/internal/runner/**", "!**/testdata/recorder/**"]
           deny:
             - {pkg: github.com/cfy-kube/cfy-kube/internal/blueprint, desc: the plugin knows no host}
