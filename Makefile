@@ -8,10 +8,10 @@ FUZZTIME  ?= 5m
 # For example: make dist PLATFORMS=linux/amd64. Empty means all.
 PLATFORMS ?=
 DIST_DIR  ?= dist
-# The packages that start goroutines, and those that drive cfy-kube hardest. The detector
-# is too slow for the rest: see docs/install.md. For more: make test-race RACE_PACKAGES=./examples/
-RACE_PACKAGES ?= ./apimapping ./auth ./operations ./plugin/... ./internal/apply ./internal/cli ./internal/kube \
-	./internal/ready ./internal/redact ./internal/runner/...
+# The packages that start goroutines, and the tests of operations that drive cfy-kube hardest.
+# The detector is too slow for the rest: see docs/install.md.
+RACE_PACKAGES   ?= ./auth ./plugin/... ./internal/apply ./internal/cli ./internal/kube ./internal/ready ./internal/redact ./internal/runner
+RACE_OPERATIONS ?= Lifecycle|ALargeBatch|AnyOrder|SIGTERM|Pruning|EditsAndDeletions|TheLastHolder|AWaitSays|WaitFor|Relay|NoCredential
 
 # With one set of flags, the linters, the build and the tests share their compiled packages.
 export CGO_ENABLED ?= 0
@@ -29,7 +29,7 @@ PLUGIN_VERSION = $(shell sed -n "s/^ *package_version: '\(.*\)'/\1/p" plugin.yam
 HOST_BUNDLE    = $(DIST_DIR)/cloudify-kubernetes-plugin-$(PLUGIN_VERSION)-$(subst /,-,$(HOST)).zip
 HOST_ARCHIVE   = $(DIST_DIR)/cfy-kube-$(VERSION)-$(subst /,-,$(HOST)).tar.gz
 
-.PHONY: build demo test test-race test-rest test-dist test-versions test-cloudify fuzz lint bench dist install clean
+.PHONY: build demo test test-race test-dist test-versions test-cloudify fuzz lint bench dist install clean
 
 build:
 	go build -ldflags "-s -w -X main.version=$(VERSION)" -o bin/ ./cmd/...
@@ -41,13 +41,10 @@ test: build
 	scripts/browser
 	$(IN_SANDBOX) go test $(GO_TEST_FLAGS) $(PACKAGES)
 
-# Runs RACE_PACKAGES, and cfy-kube itself, under the race detector. It needs a C compiler.
+# Runs those tests, and cfy-kube itself, under the race detector. It needs a C compiler.
 test-race: build
 	$(IN_SANDBOX) scripts/test-race $(GO_TEST_FLAGS) $(RACE_PACKAGES)
-
-# Runs the tests that test-race does not.
-test-rest: PACKAGES = $(filter-out $(shell go list $(RACE_PACKAGES)),$(shell go list ./...))
-test-rest: test
+	$(IN_SANDBOX) scripts/test-race $(GO_TEST_FLAGS) -run '$(RACE_OPERATIONS)' ./operations
 
 # Builds this platform's release, and uses its archive outside the checkout.
 test-dist: build

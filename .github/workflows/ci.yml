@@ -32,8 +32,8 @@ jobs:
         run: sudo rm -f /usr/local/bin/helm
       - run: scripts/prerequisites
       - run: make lint
+      - run: make test
       - run: make test-race
-      - run: make test-rest
       - run: make demo
       - run: make test-dist
 
