@@ -5,6 +5,7 @@ package apply
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -25,6 +26,9 @@ type Engine struct {
 	// Until is when waiting gives way to a Pending error.
 	Until  time.Time
 	Report Reporter
+
+	// searching gives Namespaces their turns, since the search of one takes all of Concurrency.
+	searching sync.Mutex
 }
 
 // Policy holds the user's choices about objects that are not plainly ours.

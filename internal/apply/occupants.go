@@ -40,6 +40,10 @@ func (e *Engine) SpareOccupied(ctx context.Context, steps []*Step) error {
 
 // occupantOf describes one of others' objects that would go with the step's; empty if there is none.
 func (e *Engine) occupantOf(ctx context.Context, step *Step) (string, error) {
+	if isNamespace(step.Ref) {
+		e.searching.Lock()
+		defer e.searching.Unlock()
+	}
 	resources, namespace, err := e.contentsOf(ctx, step)
 	if err != nil {
 		return "", fmt.Errorf("see what %s holds: %w", step.Ref, err)

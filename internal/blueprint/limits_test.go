@@ -1,15 +1,16 @@
 package blueprint
 
 import (
-	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/cfy-kube/cfy-kube/internal/dsltype"
 	"github.com/cfy-kube/cfy-kube/internal/sandbox/limittest"
 )
 
@@ -41,14 +42,18 @@ func TestLimitsOfImports(t *testing.T) {
 	})
 }
 
+// It is not parallel, since it replaces the default transport.
 func TestImportsEndAtTheirTimeLimit(t *testing.T) {
-	t.Parallel()
-	limittest.Pin(t, "Time of all imports", maxImportsTime)
-	expired, cancel := context.WithTimeout(t.Context(), 0)
-	defer cancel()
-	l := &loader{pending: []pendingImport{{item: &dsltype.Item{Value: "a.yaml"}}}}
-	l.followImports(expired)
-	require.Regexp(t, limittest.Pattern(t, "Time of all imports"), l.problems.Error())
+	defer func(original http.RoundTripper) { http.DefaultTransport = original }(http.DefaultTransport)
+	synctest.Test(t, func(t *testing.T) {
+		loadTwo := func(beyond time.Duration) error {
+			http.DefaultTransport = limittest.SlowServer((time.Duration(limittest.Stated(t, "Time of all imports")) + beyond) / 2)
+			_, err := load(t, version+"imports: [cloudify/types/types.yaml, 'http://127.0.0.1/a.yaml', 'http://127.0.0.1/b.yaml']\n"+rootNode)
+			return err
+		}
+		require.NoError(t, loadTwo(-time.Second))
+		require.Regexp(t, limittest.Pattern(t, "Time of all imports"), loadTwo(time.Second))
+	})
 }
 
 func TestLimitsOfTypes(t *testing.T) {

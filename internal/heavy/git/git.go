@@ -27,7 +27,7 @@ type client struct {
 	timeout                  time.Duration
 }
 
-// New returns a Git with the limits that docs/sources.md states.
+// New returns a Git with the limits that docs/limits.md states.
 func New() source.Git {
 	return client{maxDownload: 128 << 20, maxUnpacked: 512 << 20, maxFiles: 100_000, timeout: 5 * time.Minute}
 }
