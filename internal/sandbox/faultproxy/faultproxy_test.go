@@ -60,7 +60,7 @@ func (f fixture) exists(name string) bool {
 }
 
 func TestEachFaultStrikesOnItsSideOfTheServer(t *testing.T) {
-	f := start(t)
+	t.Parallel()
 	for _, test := range []struct {
 		name   string
 		fault  faultproxy.Fault
@@ -74,12 +74,16 @@ func TestEachFaultStrikesOnItsSideOfTheServer(t *testing.T) {
 		{"internal", faultproxy.InternalError, 500, false},
 		{"unavailable", faultproxy.Unavailable, 503, false},
 	} {
-		f.SetHook(faultproxy.At(2, faultproxy.Action{Fault: test.fault}))
-		require.Equal(t, 201, f.status(t.Context(), f.Config(), test.name, "?dryRun=All"), test.name)
-		require.Equal(t, test.status, f.status(t.Context(), f.Config(), test.name, ""), test.name)
-		require.Equal(t, test.stored, f.exists(test.name), test.name)
-		require.Equal(t, faultproxy.Counts{{Verb: "POST"}: 1, {Verb: "POST", DryRun: true}: 1}, f.Counts(), test.name)
-		require.Equal(t, 1, f.Counts().Writes())
+		// Each has its own proxy, since the client may try a dropped connection once more.
+		t.Run(test.name, func(t *testing.T) {
+			f := start(t)
+			f.SetHook(faultproxy.At(2, faultproxy.Action{Fault: test.fault}))
+			require.Equal(t, 201, f.status(t.Context(), f.Config(), test.name, "?dryRun=All"))
+			require.Equal(t, test.status, f.status(t.Context(), f.Config(), test.name, ""))
+			require.Equal(t, test.stored, f.exists(test.name))
+			require.Equal(t, faultproxy.Counts{{Verb: "POST"}: 1, {Verb: "POST", DryRun: true}: 1}, f.Counts())
+			require.Equal(t, 1, f.Counts().Writes())
+		})
 	}
 }
 
